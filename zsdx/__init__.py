@@ -1,0 +1,72 @@
+"""Zero-shot chest X-ray reading: describe a disease in words, and see where a film shows it.
+
+For research and decision support. Not a cleared medical device.
+"""
+
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from zsdx.errors import DescriptionError, FilmError, ModelError, ViewError, ZsdxError
+
+if TYPE_CHECKING:
+    from zsdx.films import Film, read_film
+    from zsdx.language.clause import Clause, Disease
+    from zsdx.reports.pdf import pdf_report
+    from zsdx.scoring.model import Model
+    from zsdx.scoring.reading import Reading
+
+__version__ = "0.1.0"
+__all__ = [
+    "Clause",
+    "DescriptionError",
+    "Disease",
+    "Film",
+    "FilmError",
+    "Model",
+    "ModelError",
+    "Reading",
+    "ViewError",
+    "ZsdxError",
+    "load",
+    "pdf_report",
+    "read_film",
+]
+
+# Imported on first use: torch takes seconds, and `zsdx --help` should not.
+_LATE = {
+    "Clause": "language.clause",
+    "Disease": "language.clause",
+    "Film": "films",
+    "read_film": "films",
+    "Model": "scoring.model",
+    "Reading": "scoring.reading",
+    "pdf_report": "reports.pdf",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LATE:
+        raise AttributeError(f"module 'zsdx' has no attribute {name!r}")
+    return getattr(import_module(f"zsdx.{_LATE[name]}"), name)
+
+
+def load(
+    folder: str | os.PathLike[str] | None = None,
+    *,
+    text_encoder: str | os.PathLike[str] | None = None,
+    device: str | None = None,
+) -> "Model":
+    """The shipped model, or the one in `folder`, on the GPU if there is one.
+
+    `text_encoder` is a folder that holds the base text encoder, for computers that are offline.
+    """
+    import torch
+
+    from zsdx.library import built_in
+    from zsdx.scoring.storage import SHIPPED, best_device, load_model
+
+    model = load_model(Path(folder or SHIPPED), text_encoder, torch.device(device or best_device()))
+    model.library = {entry.name: entry.description for entry in built_in()}
+    return model
