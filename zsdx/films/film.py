@@ -1,0 +1,95 @@
+"""A film as a radiologist sees it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from zsdx.errors import FilmError
+
+MAX_BYTES = 200_000_000
+MAX_PIXELS = 100_000_000
+MIN_SIDE = 96
+KEPT_SIDE = 1024
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Whose film it is, from the DICOM header. Empty text means unknown."""
+
+    name: str = ""
+    patient_id: str = ""
+    birth_date: str = ""
+    sex: str = ""
+    study_date: str = ""
+
+    def summary(self) -> str:
+        parts = (
+            ("", self.name),
+            ("ID ", self.patient_id),
+            ("born ", self.birth_date),
+            ("sex ", self.sex),
+            ("taken ", self.study_date),
+        )
+        return (
+            " · ".join(label + value for label, value in parts if value) or "No patient identity in the file"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Film:
+    """Square 8-bit pixels, bone white and air black, at most 1,024 on the longer side."""
+
+    name: str
+    pixels: NDArray[np.uint8] = field(repr=False)
+    identity: Identity = field(default=Identity(), repr=False)
+    view: str = ""
+    """The DICOM view position, such as PA or AP."""
+    body_part: str = ""
+    """The DICOM body part."""
+
+
+def check_bytes(name: str, count: int) -> None:
+    if count > MAX_BYTES:
+        raise FilmError(
+            name, f"The file is larger than {MAX_BYTES // 10**6} MB. Export one film, compressed."
+        )
+
+
+def check_size(name: str, width: int, height: int) -> None:
+    """Refuse from the header, before anything is decoded."""
+    if width * height > MAX_PIXELS:
+        raise FilmError(
+            name, f"The picture has more than {MAX_PIXELS // 10**6} megapixels. Export it smaller."
+        )
+    if min(width, height) < MIN_SIDE:
+        raise FilmError(name, f"The picture is only {width} by {height} pixels. Export it at full size.")
+
+
+def shrink(image: Image.Image, aspect: float = 1.0) -> Image.Image:
+    """At most `KEPT_SIDE` a side. `aspect` is a stored pixel's height over its width."""
+    width, height = image.width, image.height * aspect
+    scale = min(1, KEPT_SIDE / max(width, height))
+    size = (max(1, round(width * scale)), max(1, round(height * scale)))
+    return image.resize(size, Image.Resampling.BICUBIC, reducing_gap=1.0)
+
+
+def sample(values: np.ndarray) -> np.ndarray:
+    """Enough of a picture's pixels to judge its range by."""
+    step = max(1, max(values.shape) // 512)
+    return values[::step, ::step].ravel()
+
+
+def to_bytes(levels: np.ndarray, typical: np.ndarray) -> NDArray[np.uint8]:
+    """Levels of unknown range as 0 to 255, spread over the range of the `typical` ones.
+
+    The two extreme levels do not count: they are usually labels, borders or dead pixels.
+    """
+    typical = typical[np.isfinite(typical)]
+    if not typical.size:
+        return np.zeros(levels.shape, np.uint8)
+    inner = typical[(typical > typical.min()) & (typical < typical.max())]
+    low, high = np.percentile(inner if inner.size else typical, [0.02, 99.98]).astype(np.float32)
+    scaled = (levels.astype(np.float32) - low) * (255 / (high - low or 1)) + 0.5
+    return np.clip(np.nan_to_num(scaled, copy=False), 0, 255).astype(np.uint8)

@@ -1,0 +1,110 @@
+"""The films in what a user hands over: files, folders and ZIP archives."""
+
+import io
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from importlib.resources import files
+from pathlib import Path, PurePath
+from typing import NoReturn
+
+from zsdx.errors import FilmError
+from zsdx.films.film import Film, check_bytes
+from zsdx.films.reader import read_film
+
+MAX_ARCHIVE_FILES = 5000
+_HOUSEKEEPING = {"__MACOSX", ".DS_STORE", "THUMBS.DB", "DICOMDIR"}
+_ZIP = b"PK\x03\x04"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A film that has not been read yet. `read` raises `FilmError` if it cannot be."""
+
+    name: str
+    read: Callable[[], Film]
+
+
+def _refused(name: str, reason: str) -> Source:
+    def refuse() -> NoReturn:
+        raise FilmError(name, reason)
+
+    return Source(name, refuse)
+
+
+def _wanted(path: PurePath) -> bool:
+    return not path.name.startswith("._") and _HOUSEKEEPING.isdisjoint(part.upper() for part in path.parts)
+
+
+def _member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> Film:
+    check_bytes(name, entry.file_size)
+    if entry.flag_bits & 1:
+        raise FilmError(name, "The archive has a password. Unpack it first.")
+    try:
+        with archive.open(entry) as file:
+            data = file.read(entry.file_size)
+    except Exception as error:  # each compression method has its own errors
+        raise FilmError(
+            name, "This part of the archive cannot be unpacked. Unpack it yourself, or copy it again."
+        ) from error
+    if data.startswith(_ZIP):
+        raise FilmError(name, "This is an archive inside an archive. Unpack it first.")
+    return read_film(data, name)
+
+
+def _in_archive(name: str, file: Path | io.BytesIO) -> list[Source]:
+    try:
+        archive = zipfile.ZipFile(file)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return [_refused(name, "The archive is damaged or cut short. Copy it again.")]
+    entries = [
+        entry for entry in archive.infolist() if not entry.is_dir() and _wanted(PurePath(entry.filename))
+    ]
+    if not entries:
+        return [_refused(name, "The archive holds no files.")]
+    if len(entries) > MAX_ARCHIVE_FILES:
+        return [
+            _refused(
+                name,
+                f"The archive holds more than {MAX_ARCHIVE_FILES:,} files. Unpack it, and give the folder.",
+            )
+        ]
+    names = (f"{name}/{entry.filename}" for entry in entries)
+    return [
+        Source(inner, partial(_member, archive, entry, inner))
+        for inner, entry in zip(names, entries, strict=True)
+    ]
+
+
+def in_upload(name: str, data: bytes) -> list[Source]:
+    return (
+        _in_archive(name, io.BytesIO(data))
+        if data.startswith(_ZIP)
+        else [Source(name, partial(read_film, data, name))]
+    )
+
+
+def _is_archive(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(4) == _ZIP
+    except OSError:  # reading it as a film will name the cause
+        return False
+
+
+def in_paths(paths: Iterable[Path]) -> Iterator[Source]:
+    for path in paths:
+        if path.is_dir():
+            inside = sorted(p for p in path.rglob("*") if p.is_file() and _wanted(p.relative_to(path)))
+            yield from in_paths(inside) if inside else [_refused(str(path), "The folder holds no files.")]
+        elif path.is_file() and _is_archive(path):
+            yield from _in_archive(str(path), path)
+        else:
+            yield Source(str(path), partial(read_film, path))
+
+
+def example() -> Source:
+    """RG1, a real chest film with many round masses, from the pydicom-data package."""
+    name = "Example film (RG1)"
+    return Source(name, lambda: read_film((files("data_store") / "data" / "RG1_UNCR.dcm").read_bytes(), name))
