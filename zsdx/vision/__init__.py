@@ -1,0 +1,1 @@
+"""Film to patch embeddings and anatomy."""

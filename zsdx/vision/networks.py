@@ -1,0 +1,78 @@
+"""The two image networks."""
+
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+SURVEY_SIZE = 128
+VIEWS = ("frontal", "lateral", "other")
+STRIDE = 16
+_WIDTH = 128
+
+
+def _backbone(name: str, pretrained: bool, drop_path: float) -> nn.Module:
+    """Feature maps at strides 8, 16 and 32."""
+    return timm.create_model(
+        name,
+        pretrained=pretrained,
+        in_chans=1,
+        features_only=True,
+        out_indices=(-3, -2, -1),
+        drop_path_rate=drop_path,
+    )
+
+
+def _entry(channels: int, width: int, stride: int = 1) -> nn.Module:
+    return nn.Sequential(timm.layers.LayerNorm2d(channels), nn.Conv2d(channels, width, stride, stride))
+
+
+def _up(coarse: Tensor, fine: Tensor) -> Tensor:
+    return F.interpolate(coarse, fine.shape[-2:], mode="bilinear") + fine
+
+
+class SurveyNet(nn.Module):
+    """A first, small look at the whole picture: what is it, which way up, where are the lungs?"""
+
+    def __init__(self, backbone: str, pretrained: bool = False) -> None:
+        super().__init__()
+        self.backbone = _backbone(backbone, pretrained, 0.05)
+        channels = self.backbone.feature_info.channels()  # type: ignore[union-attr, operator]
+        self.entries = nn.ModuleList(_entry(count, 64) for count in channels)
+        self.lungs = nn.Sequential(
+            nn.Conv2d(64, 64, 3, padding=1),
+            nn.GELU(),
+            nn.Conv2d(64, 2 * 16, 3, padding=1),
+            nn.PixelShuffle(4),
+        )
+        self.answers = nn.Sequential(nn.LayerNorm(channels[-1]), nn.Linear(channels[-1], len(VIEWS) + 4 + 2))
+
+    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Logits of: the right and left lung, the view, quarter turns, and being a negative."""
+        features = self.backbone(pictures)
+        fine, middle, coarse = (entry(f) for entry, f in zip(self.entries, features, strict=True))
+        answers = self.answers(features[-1].mean(dim=(2, 3))).float()
+        view, turns, negative = answers.split([len(VIEWS), 4, 2], dim=1)
+        return self.lungs(_up(_up(coarse, middle), fine)).float(), view, turns, negative
+
+
+class PatchNet(nn.Module):
+    """Projects each 16-pixel patch of a framed film into the text encoder's space."""
+
+    def __init__(self, backbone: str, dimensions: int, pretrained: bool = False) -> None:
+        super().__init__()
+        self.backbone = _backbone(backbone, pretrained, 0.15)
+        fine, middle, coarse = self.backbone.feature_info.channels()  # type: ignore[union-attr, operator]
+        self.entries = nn.ModuleList(
+            [_entry(fine, _WIDTH, 2), _entry(middle, _WIDTH), _entry(coarse, _WIDTH)]
+        )
+        self.mix = nn.Sequential(nn.GELU(), nn.Conv2d(_WIDTH, _WIDTH, 3, padding=1), nn.GELU())
+        self.project = nn.Linear(_WIDTH, dimensions)
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        """Embeddings of shape (films, rows, columns, dimensions)."""
+        features = self.backbone(pictures)
+        fine, middle, coarse = (entry(f) for entry, f in zip(self.entries, features, strict=True))
+        hidden = self.mix(_up(coarse, middle + fine)).permute(0, 2, 3, 1)
+        with torch.autocast(pictures.device.type, enabled=False):
+            return self.project(hidden.float())
