@@ -1,0 +1,1 @@
+"""Text to disease: clauses and their embeddings."""

@@ -1,0 +1,113 @@
+"""Description to disease. This half is computed once per description, whatever film it meets."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import torch
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+from torch import Tensor
+
+from zsdx.errors import DescriptionError
+from zsdx.language.clause import ATTRIBUTES, OTHER_LANGUAGE, UNCLEAR, UNUSED, Clause, Place
+from zsdx.language.linking import Draft, link
+from zsdx.language.network import KINDS, TextNet
+from zsdx.language.sentences import split_sentences, words
+from zsdx.signs import SIGNS
+
+MAX_CHARACTERS = 5000
+_SURE = 0.5
+_LEAD = re.compile(r"^(?:[,/&\s]|\b(?:and|but)\b(?!/))+", re.IGNORECASE)
+_LIKE = r"\b(?:like|similar to|resembl\w+|same as|as in|as for|mimics?)\s+(?:an? )?"
+
+
+class TextEncoder:
+    def __init__(self, net: TextNet, lexicon: Sequence[str]) -> None:
+        self.net = net
+        self.lexicon = lexicon
+        self._known = frozenset(lexicon)
+
+    def clauses(self, text: str, library: Mapping[str, str]) -> tuple[Clause, ...]:
+        """The clauses of a description. `library` holds the diseases that it may be likened to."""
+        if len(text) > MAX_CHARACTERS:
+            raise DescriptionError(
+                f"The description has {len(text):,} characters. The limit is {MAX_CHARACTERS:,}."
+            )
+        sentences = split_sentences(text)
+        with torch.no_grad():
+            drafts = [self._drafts(sentence, library) for sentence in sentences]
+        foreign = sum(
+            len(draft.clause.text) for row in drafts for draft in row if draft.kind == OTHER_LANGUAGE
+        )
+        # Half understood is worse than refused: the missed word may be a "no".
+        if 3 * foreign > sum(map(len, sentences)):
+            return tuple(Clause(sentence, reason=UNUSED[OTHER_LANGUAGE]) for sentence in sentences)
+        return link(drafts, self.net.anchors.cpu(), lambda name: self.clauses(library[name], {}))
+
+    def _spelt(self, word: str) -> str:
+        """A word that the encoder never met, corrected if it is one slip from a word that it did."""
+        word = word.lower()
+        if len(word) < 5 or word in self._known or self.net.tokenizer.token_to_id(word) is not None:
+            return word
+        nearest = process.extractOne(
+            word, self.lexicon, scorer=OSA.distance, score_cutoff=1 if len(word) < 11 else 2
+        )
+        return nearest[0] if nearest else word
+
+    def _drafts(self, sentence: str, library: Mapping[str, str]) -> list[Draft]:
+        letters = [c for c in sentence if c.isalpha()]
+        if 2 * sum(ord(c) > 0x24F for c in letters) > len(letters):  # not the Latin alphabet
+            return [Draft(Clause(sentence, reason=UNUSED[OTHER_LANGUAGE]), OTHER_LANGUAGE)]
+        tokens = [(word.start(), self._spelt(word[0]), "") for word in words(sentence)]
+        for name in sorted(library, key=len, reverse=True):
+            if found := re.search(rf"{_LIKE}({re.escape(name)})(?!\w)", sentence, re.IGNORECASE):
+                # A user's name for a disease means nothing to the encoder, so it reads a stand-in.
+                start, end = found.span(1)
+                tokens = sorted(
+                    [token for token in tokens if not start <= token[0] < end] + [(start, "disease", name)]
+                )
+                break
+        encoded = self.net.encode([[word for _, word, _ in tokens]])
+        starting = encoded.first & (self.net.starts(encoded.states)[..., 0] > 0)
+        cuts = sorted({0, *encoded.words[starting].tolist(), len(tokens)})
+        # A stretch of bare punctuation belongs to the clause before it.
+        cuts = [
+            cut for cut, end in pairwise(cuts) if not cut or any(t[1].isalnum() for t in tokens[cut:end])
+        ] + cuts[-1:]
+        spans = [(0, start, end) for start, end in pairwise(cuts)]
+        kinds, attributes = self.net(encoded, spans)
+        offsets = [token[0] for token in tokens] + [len(sentence)]
+        return [
+            self._draft(
+                _LEAD.sub("", sentence[offsets[start] : offsets[end]]).rstrip(" ,"),
+                kinds[row].softmax(0).cpu(),
+                {
+                    name: values[int(logits[row].argmax())]
+                    for (name, values), logits in zip(ATTRIBUTES.items(), attributes, strict=True)
+                },
+                max(token[2] for token in tokens[start:end]),
+            )
+            for row, (_, start, end) in enumerate(spans)
+        ]
+
+    def _draft(self, text: str, shares: Tensor, said: dict[str, str], likened_to: str) -> Draft:
+        polarity, join = said.pop("polarity"), said.pop("join")
+        clause = Clause(
+            text,
+            "absent" if polarity == "rare" else polarity,
+            polarity != "rare",
+            Place(**said),
+            join == "or",
+        )
+        kind = KINDS[int(shares.argmax())]
+        if kind in UNUSED:
+            return Draft(replace(clause, reason=UNUSED[kind]), kind, likened_to)
+        # The embedding blends the few signs that the words lie near, and drops the rest as noise.
+        near = shares[: len(SIGNS)] * (shares[: len(SIGNS)] > 0.2)
+        if near.sum() < _SURE:
+            return Draft(replace(clause, reason=UNCLEAR), "", likened_to)
+        checked = all(sign.checked for sign, share in zip(SIGNS, near, strict=True) if share)
+        embedding = near / near.sum() @ self.net.anchors.cpu()
+        return Draft(replace(clause, sign=kind, checked=checked, embedding=embedding), kind, likened_to)

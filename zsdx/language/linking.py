@@ -1,0 +1,106 @@
+"""Clauses that lean on others: "Mostly at the bases.", "the other lung is clear", "like X"."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from torch import Tensor
+
+from zsdx.language.clause import PLACE_ONLY, Clause
+from zsdx.signs import INDEX, SIGNS
+
+_SHADOW = "lung opacity"
+
+
+@dataclass
+class Draft:
+    """A clause as read within its own sentence."""
+
+    clause: Clause
+    kind: str
+    likened_to: str = ""
+    borrowed: bool = False
+
+    @property
+    def placeable(self) -> bool:
+        clause = self.clause
+        return clause.used and clause.polarity != "absent" and SIGNS[INDEX[clause.sign]].lies == "lungs"
+
+
+def _subjects(drafts: list[Draft]) -> list[Draft]:
+    """What a place that stands alone is about."""
+    placeable = [draft for draft in drafts if draft.placeable]
+    return [draft for draft in placeable if draft.clause.polarity == "present"] or placeable
+
+
+def _move(subjects: list[Draft], clause: Clause) -> None:
+    for draft in subjects:
+        own = draft.clause.place
+        if draft.borrowed and clause.place.side == "both" and own.spread == "focal":
+            own = replace(own, spread="any")  # "in one lobe" does not survive a move to both lungs
+        draft.clause = replace(
+            draft.clause, place=clause.place.over(own) if draft.borrowed else own.over(clause.place)
+        )
+
+
+def _place(subjects: list[Draft], clause: Clause) -> None:
+    _move(subjects, clause)
+    subjects[-1].clause = replace(subjects[-1].clause, text=f"{subjects[-1].clause.text}; {clause.text}")
+
+
+def _borrow(draft: Draft, theirs: tuple[Clause, ...]) -> list[Draft]:
+    """Another disease's clauses, moved to the place that this clause gives."""
+    borrowed = [
+        Draft(replace(c, text=f"{c.text} (from {draft.likened_to})"), c.sign, borrowed=True)
+        for c in theirs
+        if c.used
+    ]
+    _move(_subjects(borrowed), draft.clause)
+    return borrowed
+
+
+def _spared(clause: Clause, subjects: list[Draft], anchors: Tensor) -> Clause:
+    """The sign that is being spoken of, or failing that any shadow, is absent from this place."""
+    signs = {draft.clause.sign for draft in subjects}
+    sign = signs.pop() if len(signs) == 1 else _SHADOW
+    return replace(
+        clause, sign=sign, checked=SIGNS[INDEX[sign]].checked, embedding=anchors[INDEX[sign]], reason=""
+    )
+
+
+def _opposite(clause: Clause, subjects: list[Draft]) -> Clause:
+    sides = {draft.clause.place.side for draft in subjects}
+    side = "right" if sides == {"left"} else "left" if sides == {"right"} else "one"
+    return replace(clause, place=replace(clause.place, side=side))
+
+
+def link(
+    sentences: list[list[Draft]], anchors: Tensor, clauses_of: Callable[[str], tuple[Clause, ...]]
+) -> tuple[Clause, ...]:
+    linked: list[Draft] = []
+    subjects: list[Draft] = []
+    for sentence in sentences:
+        start = len(linked)
+        for draft in sentence:
+            if draft.clause.place.side == "other":
+                draft.clause = _opposite(draft.clause, subjects)
+            bare_place = draft.kind == PLACE_ONLY and draft.clause.place.stated()
+            if draft.likened_to and draft.clause.polarity != "absent":
+                linked += _borrow(draft, clauses_of(draft.likened_to)) or [draft]
+            elif bare_place and draft.clause.polarity == "absent":
+                linked.append(Draft(_spared(draft.clause, subjects, anchors), _SHADOW))
+            elif bare_place and subjects:
+                _place(subjects, draft.clause)
+            else:
+                linked.append(draft)
+            subjects = _subjects(linked[start:]) or subjects
+    # A place that came before any sign, as in a checklist, is about them all.
+    for draft in [d for d in linked if d.kind == PLACE_ONLY and d.clause.place.stated() and subjects]:
+        _place(_subjects(linked), draft.clause)
+        linked.remove(draft)
+    # "Like X, but with an effusion" overrides what X says about effusions.
+    own = {
+        d.clause.sign
+        for d in linked
+        if not d.borrowed and not (d.clause.polarity == "absent" and d.clause.place.stated())
+    }
+    return tuple(draft.clause for draft in linked if not (draft.borrowed and draft.clause.sign in own))
