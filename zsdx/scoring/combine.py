@@ -1,0 +1,86 @@
+"""From each clause's evidence to a disease's score, its heatmap, and its place in the differential."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from zsdx.language.clause import Clause
+from zsdx.scoring.evidence import Evidence, to_peak
+
+Found = Sequence[tuple[Clause, Evidence]]
+
+_POSSIBLE = 0.4  # the most that signs which may be present add to the log-odds
+_FIRM, _RARE = 0.8, 0.25  # how much a sign that should be absent takes away
+_UNEXPLAINED = 0.15  # "none of these" weighs this much beside a description that fits
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Per film."""
+
+    score: Tensor
+    support: Tensor
+    """The log of its weight in the differential."""
+    heat: Tensor
+
+
+def _sorted(found: Found) -> tuple[list[list[Evidence]], list[Evidence], list[tuple[bool, Evidence]]]:
+    """Required signs (in groups joined by "or"), optional ones, and (firmly?) absent ones."""
+    required: list[list[Evidence]] = []
+    previous = ""
+    for clause, evidence in found:
+        if clause.polarity == "present":
+            if clause.alternative and previous == "present":
+                required[-1].append(evidence)
+            else:
+                required.append([evidence])
+        previous = clause.polarity
+    optional = [evidence for clause, evidence in found if clause.polarity == "possible"]
+    if optional and not required:
+        required, optional = [optional], []
+    return (
+        required,
+        optional,
+        [(clause.firm, evidence) for clause, evidence in found if clause.polarity == "absent"],
+    )
+
+
+def _glow(shown: Sequence[Evidence], weights: Sequence[float]) -> Tensor:
+    maps = [w * e.odds.sigmoid()[:, None, None] * e.attention for e, w in zip(shown, weights, strict=True)]
+    return to_peak(torch.stack(maps).sum(0))
+
+
+def combine(found: Found) -> Verdict:
+    required, optional, absent = _sorted(found)
+    if not required:  # a description of absence: its heatmap shows what contradicts it
+        against = [evidence for _, evidence in absent]
+        clear = torch.stack([F.logsigmoid(-evidence.odds) for evidence in against]).sum(0)
+        return Verdict(
+            clear.exp(), clear, (1 - clear.exp())[:, None, None] * _glow(against, [1] * len(against))
+        )
+    best = []
+    for group in required:
+        stacked = torch.stack([torch.stack([e.odds, e.anywhere, e.pattern]) for e in group])
+        best.append(stacked.gather(0, stacked[:, :1].argmax(0, keepdim=True).expand(1, 3, -1))[0])
+    odds, anywhere, pattern = torch.stack(best).unbind(1)
+    zero = torch.zeros_like(odds[0])
+    bonus = _POSSIBLE * torch.stack([zero, *(evidence.odds.sigmoid() for evidence in optional)]).amax(0)
+    penalty = sum(
+        (F.logsigmoid(-evidence.odds) * (_FIRM if firm else _RARE) for firm, evidence in absent), zero
+    )
+    # A textbook lists more signs than one film shows, so they are averaged, not all demanded.
+    score = torch.sigmoid(odds.mean(0) + bonus) * penalty.exp()
+    # Once the signs are there, more of them says nothing about which disease it is: the pattern does.
+    fit = (pattern * anywhere.softmax(0)).sum(0) * torch.sigmoid(anywhere.amax(0) + 2)
+    support = F.logsigmoid(anywhere.mean(0) + bonus) + fit + penalty
+    shown = [evidence for group in required for evidence in group]
+    heat = score[:, None, None] * _glow([*shown, *optional], [1] * len(shown) + [_POSSIBLE] * len(optional))
+    return Verdict(score, support, heat)
+
+
+def references(abnormal: Evidence) -> tuple[Tensor, Tensor]:
+    """The support for a normal film, and for an abnormal one that no description fits."""
+    return F.logsigmoid(-abnormal.odds), F.logsigmoid(abnormal.odds) + torch.tensor(_UNEXPLAINED).log()

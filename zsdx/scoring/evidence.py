@@ -1,0 +1,102 @@
+"""One clause against films: is its sign there, and does it lie as the clause says?"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from zsdx.language.clause import Place
+from zsdx.scoring.grids import Grids
+from zsdx.vision.attention import IN_WALL, pool
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Per sign, the line that turns pooled evidence into log-odds."""
+
+    scale: Tensor
+    offset: Tensor
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Per film."""
+
+    odds: Tensor
+    """Log-odds that the sign shows in the clause's place."""
+    anywhere: Tensor
+    """Log-odds that it shows at all."""
+    pattern: Tensor
+    """How well its spread fits the place, whatever its amount: above 0 fits, below 0 does not."""
+    attention: Tensor
+    """Where it shows, with 1 at its strongest patch."""
+
+
+def _total(values: Tensor) -> Tensor:
+    return values.sum(dim=(1, 2)) + 1e-9
+
+
+def to_peak(maps: Tensor) -> Tensor:
+    return maps / maps.amax(dim=(1, 2), keepdim=True).clamp_min(1e-30)
+
+
+def _pattern(grids: Grids, shown: Tensor, place: Place) -> tuple[Tensor, Tensor]:
+    """The fit of a map to the whole place, and to its spread alone."""
+    shown = to_peak(shown) ** 2  # the faint halo around a lesion is not its extent
+    left = _total(shown * grids.side("left")) / _total(shown)
+    lopsided = (2 * left - 1).abs()
+    fit = {
+        "any": 0 * left,
+        "left": 4 * (left - 0.6),
+        "right": 4 * (0.4 - left),
+        "both": 3 * (0.62 - lopsided),
+        "one": 3 * (lopsided - 0.62),
+    }[place.side]
+    for region in (grids.zone(place), grids.depth(place)):
+        # Against the share that it would have if it were spread evenly through the lungs.
+        share, even = _total(shown * region) / _total(shown), _total(grids.lung * region) / _total(grids.lung)
+        fit = fit + torch.log((share + 0.1) / (even + 0.1))
+    extent = torch.log(_total(shown) / _total(grids.lung))
+    spread = {
+        "any": 0 * extent,
+        "focal": -1.5 - extent,
+        "multiple": 0.5 * (extent + 1.9),
+        "diffuse": extent + 1.0,
+    }[place.spread].clamp(-1.5, 0.6)
+    return fit + spread, spread
+
+
+def find(
+    grids: Grids, calibration: Calibration, blend: Tensor, place: Place, absent: bool = False
+) -> Evidence:
+    """The evidence for an embedding, given as its `blend` of the signs' anchors."""
+    logits = torch.einsum("fshw,s->fhw", grids.signs, blend)
+    area = grids.chest.clamp_min(float(blend @ IN_WALL))
+    scale, offset = blend @ calibration.scale, blend @ calibration.offset
+    # "Mainly low and peripheral" still lets a little count from elsewhere.
+    region = (0.02 + 0.98 * grids.zone(place)) * (0.2 + 0.8 * grids.depth(place))
+    anywhere = scale * pool(logits, area) + offset
+
+    def within(part: Tensor) -> Tensor:
+        # A part holds less evidence than the whole, and is not marked down for being a part.
+        size = 0 if absent else torch.log(_total(grids.lung * part) / _total(grids.lung))
+        return torch.minimum(anywhere, scale * (pool(logits, area * part) - 0.6 * size) + offset)
+
+    shown = torch.sigmoid(logits) * area
+    pattern, spread = _pattern(grids, shown, place)
+    if place.side in ("left", "right"):
+        region = region * grids.side(place.side)
+    if place.side == "one" or (place.side == "both" and not absent):
+        less, more = torch.stack([within(region * grids.side(side)) for side in ("left", "right")]).aminmax(
+            dim=0
+        )
+        if absent:  # "the other lung is clear"
+            odds = less
+        else:
+            odds = 0.75 * less + 0.25 * more if place.side == "both" else more - F.softplus(less)
+    else:
+        odds = within(region)
+    if not absent:
+        odds = odds + spread.clamp_max(0)
+    return Evidence(odds, anywhere, pattern, to_peak(shown * region))

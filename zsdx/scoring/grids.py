@@ -1,0 +1,55 @@
+"""Many films' patches and anatomy, stacked so that a clause meets them all at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from zsdx.language.clause import Place
+from zsdx.vision.encoder import SeenFilm
+
+# From the apex (0) to the base (1). Zones overlap, as they do in reports.
+_ZONES = {
+    "any": (-9, 9),
+    "upper": (-9, 0.38),
+    "middle": (0.28, 0.68),
+    "lower": (0.55, 9),
+    "upper and middle": (-9, 0.62),
+    "middle and lower": (0.36, 9),
+}
+_PERIPHERY = 0.58
+
+
+@dataclass(frozen=True)
+class Grids:
+    """`signs` is (films, signs, rows, columns); the rest are the fields of `Anatomy`, per film.
+
+    Every clause's embedding is a blend of the anchors, so a patch's coordinates along the
+    anchors are all of it that a clause can meet.
+    """
+
+    signs: Tensor
+    chest: Tensor
+    lung: Tensor
+    height: Tensor
+    across: Tensor
+
+    @classmethod
+    def of(cls, films: Sequence[SeenFilm], anchors: Tensor) -> "Grids":
+        signs = torch.stack([(film.patches.float() @ anchors.T).permute(2, 0, 1) for film in films])
+        fields = zip(*(vars(film.anatomy).values() for film in films), strict=True)
+        return cls(signs, *(torch.from_numpy(np.stack(field)) for field in fields))
+
+    def side(self, side: str) -> Tensor:
+        return torch.sigmoid(self.across * (25 if side == "left" else -25))
+
+    def zone(self, place: Place) -> Tensor:
+        top, bottom = _ZONES[place.zone]
+        return torch.sigmoid((self.height - top) * 22) * torch.sigmoid((bottom - self.height) * 22)
+
+    def depth(self, place: Place) -> Tensor:
+        if place.depth == "any":
+            return torch.ones_like(self.across)
+        return torch.sigmoid((self.across.abs() - _PERIPHERY) * (12 if place.depth == "peripheral" else -12))
