@@ -18,6 +18,6 @@ class Recipe:
     """How long each network is trained. The defaults made the shipped weights."""
 
     seed: int = 0
-    word_steps: int = 3000
+    word_steps: int = 2400
     survey_steps: int = 2000
     patch_steps: int = 12500

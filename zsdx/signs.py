@@ -17,8 +17,9 @@ class Sign:
     lies: Literal["lungs", "mediastinum", "chest wall"] = "lungs"
 
 
+ABNORMAL = "any abnormality"
 SIGNS = (
-    Sign("any abnormality", True),
+    Sign(ABNORMAL, True),
     Sign("lung opacity", True),
     Sign("consolidation", True),
     Sign("ground-glass opacity", False),

@@ -14,6 +14,8 @@ Found = Sequence[tuple[Clause, Evidence]]
 
 _POSSIBLE = 0.4  # the most that signs which may be present add to the log-odds
 _FIRM, _RARE = 0.8, 0.25  # how much a sign that should be absent takes away
+_DOUBT = 1.0  # in log-odds: on a sick film most signs rise a little, and that is no contradiction
+_EXPLAINS = 0.7
 _UNEXPLAINED = 0.15  # "none of these" weighs this much beside a description that fits
 
 
@@ -22,9 +24,15 @@ class Verdict:
     """Per film."""
 
     score: Tensor
-    support: Tensor
-    """The log of its weight in the differential."""
+    fit: Tensor
+    """The log of its weight in the differential, if its signs were the film's plainest."""
+    odds: Tensor | None
+    """How plain its signs are. None for a description of absence."""
     heat: Tensor
+
+    def support(self, plainest: Tensor) -> Tensor:
+        """The log of its weight in the differential: less, if it leaves a plainer sign unexplained."""
+        return self.fit if self.odds is None else self.fit + _EXPLAINS * (self.odds - plainest).clamp_max(0)
 
 
 def _sorted(found: Found) -> tuple[list[list[Evidence]], list[Evidence], list[tuple[bool, Evidence]]]:
@@ -59,7 +67,7 @@ def combine(found: Found) -> Verdict:
         against = [evidence for _, evidence in absent]
         clear = torch.stack([F.logsigmoid(-evidence.odds) for evidence in against]).sum(0)
         return Verdict(
-            clear.exp(), clear, (1 - clear.exp())[:, None, None] * _glow(against, [1] * len(against))
+            clear.exp(), clear, None, (1 - clear.exp())[:, None, None] * _glow(against, [1] * len(against))
         )
     best = []
     for group in required:
@@ -69,16 +77,17 @@ def combine(found: Found) -> Verdict:
     zero = torch.zeros_like(odds[0])
     bonus = _POSSIBLE * torch.stack([zero, *(evidence.odds.sigmoid() for evidence in optional)]).amax(0)
     penalty = sum(
-        (F.logsigmoid(-evidence.odds) * (_FIRM if firm else _RARE) for firm, evidence in absent), zero
+        (F.logsigmoid(_DOUBT - evidence.odds) * (_FIRM if firm else _RARE) for firm, evidence in absent), zero
     )
     # A textbook lists more signs than one film shows, so they are averaged, not all demanded.
     score = torch.sigmoid(odds.mean(0) + bonus) * penalty.exp()
     # Once the signs are there, more of them says nothing about which disease it is: the pattern does.
     fit = (pattern * anywhere.softmax(0)).sum(0) * torch.sigmoid(anywhere.amax(0) + 2)
-    support = F.logsigmoid(anywhere.mean(0) + bonus) + fit + penalty
+    # Halfway to its best sign, or a disease of many signs would lose to each of them alone.
+    plain = (anywhere.mean(0) + anywhere.amax(0)) / 2 + bonus
     shown = [evidence for group in required for evidence in group]
     heat = score[:, None, None] * _glow([*shown, *optional], [1] * len(shown) + [_POSSIBLE] * len(optional))
-    return Verdict(score, support, heat)
+    return Verdict(score, F.logsigmoid(plain) + fit + penalty, plain, heat)
 
 
 def references(abnormal: Evidence) -> tuple[Tensor, Tensor]:

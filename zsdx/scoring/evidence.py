@@ -8,7 +8,11 @@ from torch.nn import functional as F
 
 from zsdx.language.clause import Place
 from zsdx.scoring.grids import Grids
+from zsdx.signs import ABNORMAL, SIGNS
 from zsdx.vision.attention import IN_WALL, pool
+
+# "Mainly low and peripheral" still lets this much count from elsewhere.
+_STRAY_ZONE, _STRAY_DEPTH = 0.015, 0.2
 
 
 @dataclass(frozen=True)
@@ -74,29 +78,35 @@ def find(
     logits = torch.einsum("fshw,s->fhw", grids.signs, blend)
     area = grids.chest.clamp_min(float(blend @ IN_WALL))
     scale, offset = blend @ calibration.scale, blend @ calibration.offset
-    # "Mainly low and peripheral" still lets a little count from elsewhere.
-    region = (0.02 + 0.98 * grids.zone(place)) * (0.2 + 0.8 * grids.depth(place))
+    region = grids.zone(place) * grids.depth(place)
+    if not absent:
+        region = grids.zone(place).clamp_min(_STRAY_ZONE) * grids.depth(place).clamp_min(_STRAY_DEPTH)
     anywhere = scale * pool(logits, area) + offset
 
     def within(part: Tensor) -> Tensor:
         # A part holds less evidence than the whole, and is not marked down for being a part.
         size = 0 if absent else torch.log(_total(grids.lung * part) / _total(grids.lung))
-        return torch.minimum(anywhere, scale * (pool(logits, area * part) - 0.6 * size) + offset)
+        return torch.minimum(anywhere, scale * (pool(logits, area * part) - size) + offset)
 
     shown = torch.sigmoid(logits) * area
     pattern, spread = _pattern(grids, shown, place)
     if place.side in ("left", "right"):
         region = region * grids.side(place.side)
     if place.side == "one" or (place.side == "both" and not absent):
-        less, more = torch.stack([within(region * grids.side(side)) for side in ("left", "right")]).aminmax(
-            dim=0
-        )
+        sides = torch.stack([within(region * grids.side(side)) for side in ("left", "right")])
+        less, more = sides.aminmax(dim=0)
         if absent:  # "the other lung is clear"
             odds = less
         else:
-            odds = 0.75 * less + 0.25 * more if place.side == "both" else more - F.softplus(less)
+            odds = 0.75 * less + 0.25 * more if place.side == "both" else more - 1.6 * F.softplus(less)
     else:
         odds = within(region)
     if not absent:
-        odds = odds + spread.clamp_max(0)
+        odds = odds + 0.5 * spread.clamp_max(0)
     return Evidence(odds, anywhere, pattern, to_peak(shown * region))
+
+
+def strongest(grids: Grids, calibration: Calibration) -> Tensor:
+    """The log-odds of each film's plainest checked sign: what a description ought to explain."""
+    odds = calibration.scale * pool(grids.signs, grids.chest[:, None]) + calibration.offset
+    return odds[:, [sign.checked and sign.name != ABNORMAL for sign in SIGNS]].amax(1)

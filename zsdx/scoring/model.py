@@ -11,14 +11,13 @@ from zsdx.films import Film
 from zsdx.language.clause import Clause, Disease, Place
 from zsdx.language.encoder import TextEncoder
 from zsdx.scoring.combine import Found, combine, references
-from zsdx.scoring.evidence import Calibration, Evidence, find
+from zsdx.scoring.evidence import Calibration, Evidence, find, strongest
 from zsdx.scoring.grids import Grids
 from zsdx.scoring.reading import NONE_OF_THESE, NORMAL, Heatmaps, Part, Reading
-from zsdx.signs import INDEX
+from zsdx.signs import ABNORMAL, INDEX
 from zsdx.vision.encoder import ImageEncoder, SeenFilm
 
 MAX_NAME = 80
-_ABNORMAL = "any abnormality"
 
 
 def _ranked(values: Mapping[str, float]) -> dict[str, float]:
@@ -97,12 +96,12 @@ class Model:
         ]
 
     def _references(self, grids: Grids, diseases: Sequence[Disease]) -> dict[str, Tensor]:
-        abnormal = find(grids, self.calibration, self.anchors @ self.anchors[INDEX[_ABNORMAL]], Place())
+        abnormal = find(grids, self.calibration, self.anchors @ self.anchors[INDEX[ABNORMAL]], Place())
         normal, unexplained = references(abnormal)
         names = [disease.name for disease in diseases]
         rows = {_unique(NONE_OF_THESE, names): unexplained}
         # A description that says "no abnormality" is the normal row already.
-        if not any(d.is_of_absence and any(c.sign == _ABNORMAL for c in d.clauses) for d in diseases):
+        if not any(d.is_of_absence and any(c.sign == ABNORMAL for c in d.clauses) for d in diseases):
             rows[_unique(NORMAL, names)] = normal
         return rows
 
@@ -125,9 +124,9 @@ class Model:
         usual = {
             name: combine(self._found(self.normal_films, disease)).score for name, disease in by_name.items()
         }
-        support = {name: verdict.support for name, verdict in verdicts.items()} | self._references(
-            grids, diseases
-        )
+        plainest = strongest(grids, self.calibration)
+        support = {name: verdict.support(plainest) for name, verdict in verdicts.items()}
+        support |= self._references(grids, diseases)
         shares = torch.stack(list(support.values()), 1).double().softmax(1).tolist()
         return [
             Reading(

@@ -45,7 +45,7 @@ def locate(lungs: Floats, grid: int) -> Anatomy:
     return Anatomy(*(field.astype(np.float32) for field in (chest, lung, height, across)))
 
 
-def _ramp(values: Floats, width: float) -> Floats:
+def _ramp(values: np.ndarray, width: float) -> np.ndarray:
     return np.clip(values / width, 0, 1)
 
 
