@@ -1,0 +1,82 @@
+"""Putting every sign on one scale, from the validation films."""
+
+import numpy as np
+import torch
+from scipy import special
+from sklearn.linear_model import LogisticRegression
+
+from zsdx.errors import DataError, FilmError
+from zsdx.films import read_film
+from zsdx.learning import targets
+from zsdx.learning.datasets import DataFolder, Record
+from zsdx.progress import track
+from zsdx.scoring.evidence import Calibration
+from zsdx.scoring.grids import Grids
+from zsdx.signs import ABNORMAL, INDEX
+from zsdx.vision.attention import pool, search_areas
+from zsdx.vision.encoder import ImageEncoder, SeenFilm
+
+_NORMAL_FILMS = 100
+_ENOUGH = 8
+_EXPERT_WEIGHT = 3
+
+
+def population(having: np.ndarray, normal: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Weights that make equal parts of the films with a sign, the normal ones, and the rest.
+
+    Every sign is calibrated to this one mix, so that common signs do not swamp rare ones.
+    """
+    group = np.where(having, 0, np.where(normal, 1, 2))
+    shares = weight / np.maximum(np.bincount(group, weight)[group], 1e-9)
+    return shares / shares.sum()
+
+
+def _from_labels(evidence: np.ndarray, having: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
+    line = LogisticRegression().fit(evidence[:, None], having, weight * len(evidence))
+    return max(float(line.coef_[0, 0]), 0.05), float(line.intercept_[0])
+
+
+def _from_ranks(evidence: np.ndarray) -> tuple[float, float]:
+    """With no labels to go by: the median film scores 0.04, and 1 film in 25 scores over 0.5."""
+    middle, high = np.percentile(evidence, [50, 96])
+    scale = float(-special.logit(0.04) / max(high - middle, 1))
+    return scale, float(-scale * (middle + max(high - middle, 1)))
+
+
+def _is_normal(record: Record) -> bool:
+    return record.rsna_class in ("", targets.RSNA_NORMAL) and (record.expert_labels or record.labels) == {
+        targets.NORMAL
+    }
+
+
+def calibrate(data: DataFolder, image: ImageEncoder, anchors: torch.Tensor) -> tuple[Calibration, Grids]:
+    """The line for each sign, and the normal films that a score is set beside."""
+    seen: dict[Record, SeenFilm] = {}
+    for record in track(data.to_fit("val"), "Calibrating"):
+        try:
+            seen[record] = image.see(read_film(record.path), any_view=True)
+        except FilmError as error:
+            raise DataError(str(error)) from None
+    areas = torch.from_numpy(np.stack([search_areas(film.anatomy) for film in seen.values()]))
+    evidence = pool(Grids.of(list(seen.values()), anchors).signs, areas).numpy()
+    drained = targets.patients_with_pneumothorax(list(seen))
+    target, weight = map(
+        np.stack, zip(*(targets.firm_targets(r, r.patient in drained) for r in seen), strict=True)
+    )
+    weight *= np.array([_EXPERT_WEIGHT if record.expert_labels else 1 for record in seen])[:, None]
+    having = target > 0
+    lines = [
+        _from_labels(found, has, population(has, ~having[:, INDEX[ABNORMAL]], counts))
+        if min(counts[has].sum(), counts[~has].sum()) >= _ENOUGH
+        else _from_ranks(found)
+        for found, has, counts in zip(evidence.T, having.T, weight.T, strict=True)
+    ]
+    # Films that radiologists called normal come first.
+    normal = sorted(
+        filter(_is_normal, seen), key=lambda record: not (record.expert_labels or record.rsna_class)
+    )
+    if not normal:
+        raise DataError(f'The split val needs some films labelled "{targets.NORMAL}".')
+    return Calibration(*torch.tensor(lines).T), Grids.of(
+        [seen[record] for record in normal[:_NORMAL_FILMS]], anchors
+    )

@@ -1,0 +1,1 @@
+"""`zsdx evaluate`: every figure comes through the path that users take."""

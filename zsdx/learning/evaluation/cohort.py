@@ -1,0 +1,83 @@
+"""A set of labelled films that the model has seen once, and can be asked about many times."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PIL import Image
+
+from zsdx.errors import DescriptionError, FilmError
+from zsdx.films import read_film
+from zsdx.learning.datasets import Record
+from zsdx.progress import track
+from zsdx.scoring.model import Model
+from zsdx.scoring.reading import Reading
+from zsdx.vision.encoder import SeenFilm
+
+
+def lung_outline(seen: SeenFilm, shape: tuple[int, ...]) -> np.ndarray:
+    return np.asarray(
+        Image.fromarray(seen.on_film(seen.lungs)).resize((shape[1], shape[0]), Image.Resampling.BILINEAR)
+    )
+
+
+@dataclass(frozen=True)
+class Cohort:
+    model: Model
+    records: Sequence[Record]
+    seen: Sequence[SeenFilm | None]
+    """None where the film was refused."""
+
+    @classmethod
+    def of(cls, model: Model, records: Sequence[Record], title: str) -> "Cohort":
+        def see(record: Record) -> SeenFilm | None:
+            try:
+                return model.see(read_film(record.path))
+            except FilmError:
+                return None
+
+        return cls(model, records, [see(record) for record in track(records, f"Reading {title}")])
+
+    @property
+    def patients(self) -> list[str]:
+        return [record.patient for record in self.records]
+
+    def where(self, wanted: Callable[[Record], object]) -> "Cohort":
+        kept = [index for index, record in enumerate(self.records) if wanted(record)]
+        return Cohort(self.model, [self.records[i] for i in kept], [self.seen[i] for i in kept])
+
+    def truth(self, test: Callable[[Record], object]) -> np.ndarray:
+        return np.array([bool(test(record)) for record in self.records], bool)
+
+    def readings(self, *descriptions: str) -> list[Reading | None]:
+        """Each description is its own name: "0", "1" and so on."""
+        try:
+            diseases = [self.model.describe(str(index), text) for index, text in enumerate(descriptions)]
+        except DescriptionError:
+            return [None] * len(self.seen)
+        read = iter(self.model.read([film for film in self.seen if film], diseases))
+        return [next(read) if film else None for film in self.seen]
+
+    def scores(self, description: str) -> np.ndarray:
+        return np.array(
+            [reading.scores["0"] if reading else np.nan for reading in self.readings(description)]
+        )
+
+    def preference(self, first: str, second: str) -> np.ndarray:
+        """The first description's share of what the differential gives the two."""
+        shares = [
+            (r.differential["0"], r.differential["1"]) if r else (np.nan, np.nan)
+            for r in self.readings(first, second)
+        ]
+        return np.array([a / (a + b) for a, b in shares])
+
+    def without_lungs(self) -> "Cohort":
+        """The same films with the lungs painted one flat grey: what the rest of the film earns."""
+
+        def blank(seen: SeenFilm) -> SeenFilm:
+            pixels = seen.film.pixels
+            lungs = lung_outline(seen, pixels.shape) > 0.15
+            flat = np.where(lungs, np.percentile(pixels, 30), pixels).astype(np.uint8)
+            return self.model.see(replace(seen.film, pixels=flat), any_view=True)
+
+        return replace(self, seen=[seen and blank(seen) for seen in track(self.seen, "Blanking the lungs")])

@@ -1,0 +1,113 @@
+"""Diseases that were never trained on, each beside the controls that could explain its figure."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+import numpy as np
+
+from zsdx.learning.datasets import DataFolder, Record
+from zsdx.learning.evaluation.cohort import Cohort, lung_outline
+from zsdx.learning.evaluation.measures import Row, auroc_row, mean_row, spearman_row
+from zsdx.learning.targets import NORMAL
+
+WORDINGS = ("COVID-19", "COVID-19, lay words", "Tuberculosis", "Lobar pneumonia")
+_DIFFUSE = {"Pneumocystis", "SARS", "ARDS", "Influenza"}
+_BACTERIAL = {"Streptococcus", "Klebsiella", "Mycoplasma Bacterial Pneumonia", "Legionella", "Bacterial"}
+_PLAIN = "Opacity"
+_ZONES = [f"{side} {zone} zone" for side in ("right", "left") for zone in ("upper", "middle", "lower")]
+
+
+def _row(name: str, films: Cohort, label: str, ask: Callable[[Cohort], np.ndarray]) -> list[Row]:
+    return auroc_row(name, films.patients, films.truth(lambda record: label in record.labels), ask(films))
+
+
+def _controlled(
+    title: str,
+    label: str,
+    films: Cohort,
+    blanked: Cohort,
+    ask: Callable[[Cohort, str], np.ndarray],
+    words: str,
+    wrong: str,
+) -> Iterator[Row]:
+    yield from _row(title, films, label, lambda c: ask(c, words))
+    yield from _row("- control: the wrong description", films, label, lambda c: ask(c, wrong))
+    yield from _row('- control: the score of plain "opacity"', films, label, lambda c: c.scores(_PLAIN))
+    yield from _row("- control: lungs blanked out", blanked, label, lambda c: ask(c, words))
+    yield from _row(
+        "- PA films alone", films.where(lambda record: record.view == "PA"), label, lambda c: ask(c, words)
+    )
+
+
+def diseases(films: Cohort, data: DataFolder, words: Mapping[str, str]) -> Iterator[Row]:
+    covid, lay, tuberculosis, lobar = (words[name] for name in WORDINGS)
+    blanked = films.without_lungs()
+
+    def both(wanted: Callable[[Record], object]) -> tuple[Cohort, Cohort]:
+        return films.where(wanted), blanked.where(wanted)
+
+    def over_lobar(cohort: Cohort, text: str) -> np.ndarray:
+        return cohort.preference(text, lobar)
+
+    sick, sick_blanked = both(lambda r: r.source == "cohen" and NORMAL not in r.labels)
+    yield from _controlled(
+        "COVID-19 against other pneumonias, by the differential",
+        "COVID-19",
+        sick,
+        sick_blanked,
+        over_lobar,
+        covid,
+        tuberculosis,
+    )
+    yield from _row("- in lay words", sick, "COVID-19", lambda c: over_lobar(c, lay))
+    for kind, labels in (("bacterial", _BACTERIAL), ("diffuse", _DIFFUSE)):
+        part = sick.where(lambda record, labels=labels: record.labels & {"COVID-19", *labels})  # type: ignore[misc]
+        yield from _row(
+            f"- against {kind} pneumonias alone", part, "COVID-19", lambda c: over_lobar(c, covid)
+        )
+    clear, clear_blanked = both(lambda r: r.source == "cohen" and r.labels & {"COVID-19", NORMAL})
+    yield from _controlled(
+        "COVID-19 against no finding", "COVID-19", clear, clear_blanked, Cohort.scores, covid, tuberculosis
+    )
+    yield from _row("- in lay words", clear, "COVID-19", lambda c: c.scores(lay))
+    yield from _controlled(
+        "Tuberculosis against normal",
+        "Tuberculosis",
+        *both(lambda r: r.source == "shenzhen"),
+        Cohort.scores,
+        tuberculosis,
+        covid,
+    )
+
+    brixia = {row["filename"]: row for row in data.table("cohen_brixia_scores.csv")}
+    rated = films.where(lambda record: record.original_name in brixia)
+    severity = np.array(
+        [[int(brixia[record.original_name][f"S-{zone}"]) for zone in "ABCDEF"] for record in rated.records]
+    ).reshape(-1, 6)
+    yield from spearman_row(
+        "COVID-19 score against Brixia severity", rated.patients, severity.sum(axis=1), rated.scores(covid)
+    )
+    yield from spearman_row(
+        '- control: plain "opacity"', rated.patients, severity.sum(axis=1), rated.scores(_PLAIN)
+    )
+    zones = np.concatenate([rated.scores(f"Ground glass or consolidation in the {zone}") for zone in _ZONES])
+    yield from spearman_row("- zone by zone", rated.patients * 6, severity.T.ravel(), zones)
+
+
+def outlines(films: Cohort) -> Iterator[Row]:
+    drawn = films.where(
+        lambda record: record.source == "cohen" and record.lung_mask and NORMAL not in record.labels
+    )
+    dice = []
+    for record, seen in zip(drawn.records, drawn.seen, strict=True):
+        mask = record.mask()
+        found = lung_outline(seen, mask.shape) > 0.5 if seen else np.zeros_like(mask)
+        # These masks take in the heart, so the box where it lies is left out of both.
+        rows, columns = (np.flatnonzero(mask.any(axis=axis))[[0, -1]] for axis in (1, 0))
+        top, (left, right) = (
+            int(np.interp(0.45, (0, 1), rows)),
+            np.interp((0.35, 0.8), (0, 1), columns).astype(int),
+        )
+        counted = np.ones_like(mask)
+        counted[top:, left:right] = False
+        dice.append(2 * (mask & found & counted).sum() / ((mask & counted).sum() + (found & counted).sum()))
+    yield from mean_row("Lung outline on diseased films, outside the heart", "Dice", drawn.patients, dice)
