@@ -1,0 +1,5 @@
+"""`python -m zsdx`."""
+
+from zsdx.cli import main
+
+main()

@@ -1,0 +1,9 @@
+"""The Streamlit app."""
+
+
+def main() -> None:
+    """Draw the page. Streamlit calls this on every interaction."""
+    from zsdx.app import page, server
+
+    server.keep_private()
+    page.show()

@@ -1,0 +1,33 @@
+"""Starting Streamlit so that patient data stays on this computer."""
+
+import tomllib
+from pathlib import Path
+
+from starlette.formparsers import MultiPartParser
+from streamlit import config, net_util
+from streamlit.web import bootstrap
+
+_HERE = Path(__file__).parent
+
+
+def keep_private() -> None:
+    """What Streamlit has no setting for."""
+    # It asks an outside host for this computer's public address when a foreign page knocks.
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    # Uploads over 1 MB would pass through a temporary file. 0 means never.
+    MultiPartParser.spool_max_size = 0
+
+
+def on_loopback() -> bool:
+    return config.get_option("server.address") in ("127.0.0.1", "localhost", "::1")
+
+
+def serve(port: int, browser: bool) -> None:
+    settings = tomllib.loads((_HERE / "settings.toml").read_text("utf-8"))
+    options = {
+        f"{section}.{key}": value for section, values in settings.items() for key, value in values.items()
+    }
+    options |= {"server.port": port} | ({} if browser else {"server.headless": True})
+    keep_private()
+    bootstrap.load_config_options(options)
+    bootstrap.run(str(_HERE / "script.py"), False, [], options)

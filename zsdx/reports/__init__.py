@@ -1,0 +1,1 @@
+"""Readings as a PDF, a table or a picture."""
