@@ -101,7 +101,9 @@ def score(
             _tell(f"{disease.name}: {clause.text!r}: {clause.understood()}")
     write = WRITERS[format](sys.stdout, [disease.name for disease in diseases])
     scored, kept = 0, []
-    for source in track(list(in_paths(paths)), "Scoring"):
+    sources = list(in_paths(paths))
+    # On a terminal the results are the progress, and a bar would be drawn through them.
+    for source in sources if sys.stdout.isatty() else track(sources, "Scoring"):
         try:
             readings = model.read([model.see(source.read(), any_view)], diseases)
         except FilmError as refusal:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 import zsdx
-from zsdx.errors import DescriptionError, FilmError, ViewError
+from zsdx.errors import FilmError, ViewError, ZsdxError
 from zsdx.films import Film
 from zsdx.films.sources import Source
 from zsdx.library import built_in
@@ -89,7 +89,7 @@ class Session:
         name = name.strip()
         try:
             self._disease(name, description)
-        except DescriptionError as error:
+        except ZsdxError as error:
             self.problem = str(error)
             return
         self.descriptions[name], self.written, self.problem = description, name, ""

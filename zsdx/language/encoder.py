@@ -11,7 +11,7 @@ from rapidfuzz.distance import OSA
 from torch import Tensor
 
 from zsdx.errors import DescriptionError
-from zsdx.language.clause import ATTRIBUTES, OTHER_LANGUAGE, UNCLEAR, UNUSED, Clause, Place
+from zsdx.language.clause import ATTRIBUTES, OTHER_LANGUAGE, PLACE_ONLY, UNCLEAR, UNUSED, Clause, Place
 from zsdx.language.linking import Draft, link
 from zsdx.language.network import KINDS, TextNet
 from zsdx.language.sentences import split_sentences, words
@@ -102,6 +102,8 @@ class TextEncoder:
             join == "or",
         )
         kind = KINDS[int(shares.argmax())]
+        if kind == PLACE_ONLY and not clause.place.stated():
+            kind = "unrelated"
         if kind in UNUSED:
             return Draft(replace(clause, reason=UNUSED[kind]), kind, likened_to)
         # The embedding blends the few signs that the words lie near, and drops the rest as noise.

@@ -11,6 +11,8 @@ from typing import Any
 from zsdx.language.clause import DISEASE_NAME, PLACE_ONLY, Place
 from zsdx.signs import INDEX, SIGNS
 
+ANY_WORD = "¤"
+"""Stands for a word drawn at random from the encoder's vocabulary."""
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _REFERENCE = re.compile(r"<([a-z]+)>")
 _PLEURAL = ("pleural effusion", "pneumothorax", "pleural thickening")
@@ -123,6 +125,15 @@ class Grammar:
             tail += f"{join} {self.expand('<mostly>')}{text}" if text else ""
         return head, tail, place
 
+    def _name(self, kind: str) -> str:
+        entry = self.signs[kind]
+        free = "paraphrases" in entry and self._chance(0.45 if kind in INDEX else 0.15)
+        words = self._say(entry["paraphrases" if free else "names"]).split()
+        if kind in INDEX and self._chance(0.12):  # one strange word must not hide a sign
+            at = self.random.randrange(len(words))
+            words[at : at + (len(words) > 5)] = [ANY_WORD]
+        return " ".join(words)
+
     def _sign(self, kind: str, placed: float, article: bool = True) -> Segment:
         before, after = (
             (self.random.choice([0, 1, 1, 2]), self.random.choice([0, 0, 1, 1, 1, 2, 3]))
@@ -132,7 +143,7 @@ class Grammar:
         head, tail, place = (
             self._placed(kind, before, after) if kind in INDEX or self._chance(0.3) else ("", "", Place())
         )
-        name = self._say(self.signs[kind]["names"])
+        name = self._name(kind)
         size = (
             self.expand("<size> ")
             if self._chance(0.15) and kind not in ("nodule", "mass", "lung opacity")
@@ -183,6 +194,9 @@ class Grammar:
                 else "{and|and|and|and|, and|,|,|or|and/or|&|/}"
             ]
         )
+        if negated and last == "," and count > 1:
+            # "No pneumothorax, large right effusion": only bare signs carry on such a list.
+            items = [Segment(self._name(item.kind), item.kind) for item in items]
         for index, item in enumerate(items):
             item.polarity = polarity
             if index:
@@ -348,11 +362,19 @@ class Grammar:
             items, join = self._list(polarity, 0.5, 3), self._say(joins[polarity])
         elif roll < 0.5 and last.polarity == "present" and _in_lungs(last.kind):
             items, join = [self._spared()], self.expand("{,|,|, and||that}")
-        elif roll < 0.58:  # shorthand: a sign with a place of its own starts afresh
-            item = self._sign(self._kind("names"), 1, False)
-            if not item.place.stated() and last.polarity != "present":
-                return []
-            items, join = [item], self.expand("{,|,|,|, but|}" if item.place.stated() else ",")
+        elif roll < 0.58 and (roll > 0.3 or last.polarity == "present"):
+            # Shorthand: a sign with a place or size of its own starts afresh.
+            item = self._sign(self._kind("names"), 0.8, False)
+            if not item.place.stated() or self._chance(0.3):
+                item.text = (
+                    self.expand(
+                        "{small|large|moderate|mild|marked} "
+                        if item.kind not in ("nodule", "mass")
+                        else "new "
+                    )
+                    + item.text
+                )
+            items, join = [item], self.expand("{,|,|,|,|, but|}")
         elif roll < 0.61:
             items, join = self._normal_parts(), self.expand("{,|, but|, with}")
         elif roll < 0.76:
@@ -370,7 +392,7 @@ class Grammar:
             kind = self._kind("sentences") if self._chance(0.7) else "other language"
             return [Segment(self._say(self.signs[kind]["sentences"]), kind)]
         segments = self._opening()
-        while len(segments) < 6 and self._chance(0.4):
+        while len(segments) < 6 and self._chance(0.36):
             segments += self._continuation(segments[-1])
         if self._chance(0.015):
             kind = self.random.choice([DISEASE_NAME, "pneumonia", "pulmonary edema"])

@@ -1,5 +1,6 @@
 """Tuning the text encoder to cut sentences into clauses and to place each in the shared space."""
 
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,8 +14,9 @@ from torch.nn import functional as F
 from zsdx.language.clause import ATTRIBUTES, DISEASE_NAME, PLACE_ONLY
 from zsdx.language.network import KINDS, TextNet
 from zsdx.language.sentences import words
-from zsdx.learning.grammar import Grammar, Segment
+from zsdx.learning.grammar import ANY_WORD, Grammar, Segment
 from zsdx.learning.loop import Run, fit
+from zsdx.learning.shorthand import Shorthand
 from zsdx.signs import INDEX, SIGNS
 
 _BATCH = 48
@@ -53,7 +55,10 @@ def _answers(segment: Segment) -> list[int]:
 
 
 def train_words(run: Run, net: TextNet, steps: int) -> None:
-    grammar = Grammar()
+    # The commonest words are left out, since "no" and "left" are among them.
+    strange = sorted(
+        word for word, rank in net.tokenizer.get_vocab().items() if rank > 5000 and word.isalpha()
+    )
 
     def group_loss(random: Generator, group: list[list[Segment]]) -> Tensor:
         sentences, spans, answers = [], [], []
@@ -61,7 +66,8 @@ def train_words(run: Run, net: TextNet, steps: int) -> None:
             sentence: list[str] = []
             for segment in segments:
                 start = len(sentence)
-                sentence += [_slip(random, word[0]) for word in words(segment.text)]
+                text = segment.text.replace(ANY_WORD, strange[random.integers(len(strange))])
+                sentence += [_slip(random, word[0]) for word in words(text)]
                 spans.append((row, start, len(sentence)))
                 answers.append(_answers(segment))
             sentences.append(sentence)
@@ -81,7 +87,7 @@ def train_words(run: Run, net: TextNet, steps: int) -> None:
             total = total + F.cross_entropy(logits, answer, reduction="sum", label_smoothing=0.01)
         return total
 
-    def loss(random: Generator, _: float) -> Tensor:
+    def loss(grammar: Grammar, random: Generator, _: float) -> Tensor:
         batch = [grammar.sentence(int(seed)) for seed in random.integers(2**62, size=_BATCH)]
         # Short and long sentences go through apart, since padding costs as much as words do.
         batch.sort(key=lambda segments: sum(len(segment.text) for segment in segments))
@@ -89,4 +95,5 @@ def train_words(run: Run, net: TextNet, steps: int) -> None:
         parts = [group_loss(random, batch[int(a) : int(b)]) for a, b in pairwise(cuts)]
         return torch.stack(parts).sum() / _BATCH
 
-    fit(run, "words", net, loss, steps, lambda name: 1.5e-3)
+    fit(run, "words", net, partial(loss, Grammar()), max(1, steps * 5 // 6), lambda name: 1.2e-3)
+    fit(run, "shorthand", net, partial(loss, Shorthand()), max(1, steps // 6), lambda name: 4e-4)

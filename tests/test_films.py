@@ -1,0 +1,159 @@
+import contextlib
+import io
+import logging
+import zipfile
+
+import forms
+import imagecodecs
+import numpy as np
+import pytest
+from conftest import CHEST, LEG, SAMPLES
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw
+from pydicom import Dataset, uid
+from sklearn.datasets import load_sample_image
+
+import zsdx
+from zsdx.films.sources import in_paths, in_upload
+
+
+@pytest.mark.parametrize("form", forms.FORMS)
+def test_the_same_exposure_reads_the_same(form, model, library, reading):
+    [other] = model.read([zsdx.read_film(forms.FORMS[form]())], library)
+    assert other.scores == pytest.approx(reading.scores, abs=0.03)
+    assert bool(other.notes) == (form in ("negative", "sideways", "upside down negative"))
+
+
+def test_a_heatmap_stays_on_its_lesion_inside_a_border(model, library, reading):
+    [framed] = model.read([zsdx.read_film(forms.FORMS["black border"]())], library)
+    width, height = forms.grey().size
+    x, y = framed.peaks["Nodule or mass"]
+    inside = ((x * (width + 600) - 300) / width, (y * (height + 80) - 40) / height)
+    assert inside == pytest.approx(reading.peaks["Nodule or mass"], abs=0.04)
+
+
+def test_identity_comes_from_the_header_and_stays_out_of_logs(caplog):
+    content = forms.dicom(
+        forms.bits(8), 8, SpecificCharacterSet="ISO_IR 192", PatientName="山田^太郎", StudyDate="20200131"
+    )
+    with caplog.at_level(logging.INFO):
+        film = zsdx.read_film(content)
+    assert (film.identity.name, film.identity.study_date) == ("山田^太郎", "2020-01-31")
+    assert "山田" not in repr(film) + caplog.text
+
+
+def report():
+    ds = Dataset()
+    ds.SOPClassUID, ds.SOPInstanceUID = uid.BasicTextSRStorage, uid.generate_uid()
+    ds.ensure_file_meta()
+    return forms.saved(ds, uid.ExplicitVRLittleEndian)
+
+
+def huge():
+    return forms.dicom(forms.bits(8), 8, Rows=20000, Columns=20000)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (lambda: b"", "empty"),
+        (lambda: b"Dear colleague, ...", "not a DICOM file or a picture"),
+        (lambda: CHEST.read_bytes()[:3_000_000], "cut short"),
+        (lambda: CHEST.read_bytes()[:700], "cut short"),
+        (lambda: (SAMPLES / "RG1_J2KI.dcm").read_bytes()[:300_000], "cut short"),
+        (lambda: forms.picture(forms.grey(), "JPEG")[:20_000], "cut short"),
+        (lambda: forms.picture(forms.grey())[:100_000], "cut short"),
+        (
+            lambda: forms.wrapped(
+                imagecodecs.jpeg8_encode(forms.bits(12), bitspersample=12)[:20_000], uid.JPEGExtended12Bit
+            ),
+            "cut short",
+        ),
+        (lambda: forms.picture(Image.new("L", (500, 500), 90)), "blank"),
+        (lambda: forms.picture(forms.resized(40)), "only 40 by"),
+        (lambda: forms.picture(Image.fromarray(load_sample_image("flower.jpg"))), "colour picture"),
+        (lambda: forms.dicom(forms.bits(8), 8, Modality="CT"), "CT slice"),
+        (lambda: forms.dicom(np.stack([forms.bits(8)] * 3), 8), "3 frames"),
+        (report, "holds no picture"),
+        (huge, "megapixels"),
+    ],
+)
+def test_a_bad_file_is_refused_by_name_and_cause(content, cause):
+    with pytest.raises(zsdx.FilmError, match=f"^odd.dcm: .*{cause}"):
+        zsdx.read_film(content(), "odd.dcm")
+
+
+def page_of_text():
+    page = Image.new("L", (600, 800), 255)
+    for y in range(40, 760, 22):
+        ImageDraw.Draw(page).text((40, y), "Discharge letter, page one of two. " * 2, 0, font_size=15)
+    return page
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: Image.fromarray(zsdx.read_film(LEG).pixels),
+        lambda: Image.fromarray(load_sample_image("china.jpg")).convert("L"),
+        lambda: Image.fromarray(load_sample_image("flower.jpg")).convert("L"),
+        lambda: Image.fromarray(np.random.default_rng(0).integers(0, 256, (400, 400), np.uint8)),
+        lambda: Image.linear_gradient("L"),
+        page_of_text,
+    ],
+)
+def test_other_pictures_are_refused_from_their_pixels_unless_overruled(make, model, library):
+    film = zsdx.read_film(forms.picture(make()))
+    with pytest.raises(zsdx.ViewError):
+        model.read([film], library)
+    [reading] = model.read([model.see(film, any_view=True)], library)
+    assert "overruled" in reading.notes[-1]
+    assert np.isfinite(list(reading.scores.values())).all()
+
+
+def test_files_from_other_software(data, model, library):
+    outcomes = {}
+    for source in in_paths([data.root / "dicom"]):
+        with contextlib.suppress(zsdx.FilmError):
+            outcomes[source.name.rsplit("/", 1)[1]] = model.read([source.read()], library)[0]
+    assert set(outcomes) == {"CR-MONO1-10-chest", "chest_secondary_capture.dcm", "Fake_MONOHR1.dcm"}
+    negative, positive = outcomes["Fake_MONOHR1.dcm"], outcomes["chest_secondary_capture.dcm"]
+    assert negative.scores == pytest.approx(positive.scores, abs=0.03)
+    assert "negative" in negative.notes[0]
+
+
+def test_a_patient_cd_gives_its_films_and_names_its_strays():
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.write(CHEST, "DICOM/IM0")
+        for stray in ("DICOMDIR", "__MACOSX/._IM0", "viewer.exe"):
+            archive.writestr(stray, "MZ")
+    film, stray = in_upload("cd.zip", packed.getvalue())
+    assert film.read().identity.patient_id == "9RG1"
+    with pytest.raises(zsdx.FilmError, match=r"cd\.zip/viewer\.exe"):
+        stray.read()
+    [broken] = in_upload("cd.zip", packed.getvalue()[:5000])
+    with pytest.raises(zsdx.FilmError, match="archive is damaged"):
+        broken.read()
+
+
+SMALL = np.asarray(forms.resized(128))
+SEEDS = [
+    forms.dicom(SMALL, 8, WindowCenter=128, WindowWidth=256),
+    *(forms.picture(Image.fromarray(SMALL), kind) for kind in ("PNG", "JPEG")),
+]
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(
+    st.sampled_from(range(len(SEEDS))),
+    st.lists(st.tuples(st.integers(0, 700), st.integers(0, 255)), max_size=4),
+)
+def test_damaged_bytes_give_a_film_or_a_film_error(seed, changes):
+    content = bytearray(SEEDS[seed])
+    for at, value in changes:
+        content[at] = value
+    with contextlib.suppress(zsdx.FilmError):
+        pixels = zsdx.read_film(bytes(content)).pixels
+        assert (pixels.dtype, pixels.ndim) == (np.uint8, 2)
+        assert max(pixels.shape) <= 1024

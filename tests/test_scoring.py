@@ -1,0 +1,97 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import zsdx
+from zsdx.scoring.storage import SHIPPED
+
+
+def scores(model, films, *texts):
+    readings = model.read(films, [model.describe(text, text) for text in texts])
+    return np.array([[reading.scores[text] for text in texts] for reading in readings]).T
+
+
+def films_of(data, wanted, count=25):
+    return [zsdx.read_film(record.path) for record in list(filter(wanted, data.split("val")))[:count]]
+
+
+def test_the_example_shows_its_masses_and_is_not_normal(reading):
+    assert reading.scores["Nodule or mass"] > 0.7
+    assert reading.scores["Normal"] < 0.2
+    assert reading.scores["Pneumothorax"] < 0.5
+
+
+def test_a_reading_has_the_documented_shape(reading, chest):
+    assert sum(reading.differential.values()) == pytest.approx(1)
+    assert set(reading.differential) == {*reading.scores, "None of these"}
+    assert list(reading.scores.values()) == sorted(reading.scores.values(), reverse=True)
+    for name, heat in reading.heatmaps.items():
+        assert heat.shape[1] / heat.shape[0] == pytest.approx(
+            chest.pixels.shape[1] / chest.pixels.shape[0], abs=0.01
+        )
+        peak = 1 - reading.scores[name] if reading.diseases[name].is_of_absence else reading.scores[name]
+        assert (heat.min(), heat.max()) == pytest.approx((0, peak), abs=0.02)
+
+
+def test_a_score_depends_on_nothing_else(model, chest, library, reading):
+    mirrored = replace(chest, pixels=chest.pixels[:, ::-1].copy())
+    again = zsdx.load().read([mirrored, chest], [model.describe("Other name", library[2].description)])[1]
+    assert again.scores["Other name"] == pytest.approx(reading.scores[library[2].name], abs=1e-5)
+
+
+def test_negation_turns_the_score_over(model, chest):
+    present, absent = scores(model, [chest], "Lung masses.", "No lung masses.")
+    assert present + absent == pytest.approx(1, abs=1e-3)
+
+
+def test_a_side_confines_the_heatmap_to_the_patients_side(model, chest):
+    [reading] = model.read(
+        [chest], [model.describe(side, f"A mass in the {side} lung") for side in ("left", "right")]
+    )
+    assert reading.peaks["right"][0] < 0.5 < reading.peaks["left"][0]
+
+
+def test_a_name_may_clash_with_a_reference_row(model, chest):
+    [reading] = model.read([chest], [model.describe(name, "Masses") for name in ("Normal", "None of these")])
+    assert len(reading.differential) == 4
+    assert sum(reading.differential.values()) == pytest.approx(1)
+
+
+def test_two_diseases_of_one_name_are_refused(model, chest, library):
+    with pytest.raises(zsdx.DescriptionError, match="same name"):
+        model.read([chest], [library[0], library[0]])
+
+
+def test_clear_films_stay_dark_and_read_as_normal(model, library, data):
+    readings = model.read(
+        films_of(data, lambda r: r.rsna_class == "Normal" and r.labels == {"No Finding"}), library
+    )
+    for name in ("COVID-19", "Pneumonia", "Tuberculosis", "Pleural effusion"):
+        assert np.median([reading.heatmaps[name].max() for reading in readings]) < 0.15
+    assert np.mean([next(iter(reading.differential)) == "Normal" for reading in readings]) > 0.7
+
+
+def test_sides_follow_radiologists_boxes(model, data):
+    def one_box_on_the_right(record):
+        boxes = [box for box in record.boxes if box.label == "Lung Opacity"]
+        return len(boxes) == 1 and boxes[0].x + boxes[0].w / 2 < 0.5
+
+    right, left = scores(
+        model, films_of(data, one_box_on_the_right), "Right lung consolidation", "Left lung consolidation"
+    )
+    assert np.mean(right > left) > 0.8
+
+
+def test_a_model_folder_that_cannot_be_used_says_why(tmp_path):
+    with pytest.raises(zsdx.ModelError, match="not a whole zsdx model folder"):
+        zsdx.load(tmp_path)
+    with pytest.raises(zsdx.ModelError, match="does not hold the text encoder"):
+        zsdx.load(text_encoder=tmp_path)
+    config = json.loads((SHIPPED / "config.json").read_text())
+    shutil.copytree(SHIPPED, tmp_path / "newer")
+    (tmp_path / "newer" / "config.json").write_text(json.dumps(config | {"format_version": 99}))
+    with pytest.raises(zsdx.ModelError, match="Upgrade zsdx"):
+        zsdx.load(tmp_path / "newer")

@@ -1,0 +1,94 @@
+import csv
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image, ImageDraw
+
+import zsdx
+from zsdx.config import ModelConfig, Recipe
+from zsdx.errors import DataError
+from zsdx.learning import loop
+from zsdx.learning.datasets import DataFolder
+from zsdx.learning.evaluation.measures import auroc
+from zsdx.learning.grammar import Grammar
+from zsdx.learning.train import train
+
+
+@pytest.fixture
+def folder(tmp_path, chest):
+    root = tmp_path / "data"
+    root.mkdir()
+    Image.fromarray(chest.pixels).resize((200, 212)).save(root / "film.png")
+    mask = Image.new("L", (200, 212))
+    for left in (25, 110):
+        ImageDraw.Draw(mask).ellipse((left, 20, left + 65, 160), 255)
+    mask.save(root / "mask.png")
+    rows = [("film.png", "anatomy", "No Finding", "mask.png"), ("film.png", "gate-train", "", "")]
+    rows += [("film.png", split, label, "") for split in ("train", "val") for label in ("No Finding", "Mass")]
+    # These files do not exist, so training fails if it ever opens one.
+    rows += [
+        ("held-out.png", split, label, "")
+        for split in ("train", "val")
+        for label in ("COVID-19", "Mass|Tuberculosis")
+    ]
+    with (root / "films.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(
+            [("patient", "file", "split", "labels", "lung_mask"), *((i, *row) for i, row in enumerate(rows))]
+        )
+    (root / "boxes.csv").write_text("file,label,x,y,w,h\nfilm.png,Mass,0.2,0.3,0.2,0.2\n")
+    return DataFolder(root)
+
+
+def test_training_makes_a_model_that_loads_and_never_opens_held_out_films(folder, tmp_path, chest):
+    out, config = tmp_path / "model", ModelConfig("resnet18.a1_in1k", 96)
+    train(folder, out, config, Recipe(0, 2, 3, 3))
+    model = zsdx.load(out)
+    [reading] = model.read([model.see(chest, any_view=True)], [zsdx.load().describe("Mass", "A mass")])
+    assert 0 < reading.scores["Mass"] < 1
+    train(folder, out, config, Recipe(0, 2, 3, 3))
+    assert zsdx.load(out).version == model.version
+    with pytest.raises(DataError, match=r"other settings \(seed\)"):
+        train(folder, out, config, Recipe(1, 2, 3, 3))
+    with pytest.raises(DataError, match="not empty"):
+        train(folder, folder.root, config, Recipe())
+
+
+def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", 0)
+    calls = []
+
+    def fit(name, stop_at=2):
+        torch.manual_seed(0)
+        net = torch.nn.Sequential(torch.nn.Linear(3, 8), torch.nn.Dropout(), torch.nn.Linear(8, 1))
+
+        def loss(random, done):
+            if done >= stop_at:
+                raise KeyboardInterrupt
+            calls.append(name)
+            x = torch.from_numpy(random.standard_normal((8, 3), np.float32))
+            return (net(x)[:, 0] - x.sum(1)).square().mean()
+
+        loop.fit(loop.Run(tmp_path / name, 7, torch.device("cpu")), "toy", net, loss, 30, lambda _: 0.01)
+        return net.state_dict()
+
+    for name in ("whole", "broken"):
+        (tmp_path / name).mkdir()
+    with pytest.raises(KeyboardInterrupt):
+        fit("broken", stop_at=0.6)
+    torch.testing.assert_close(fit("broken"), fit("whole"), rtol=0, atol=0)
+    assert calls.count("broken") == 30
+
+
+def test_held_out_wordings_are_never_trained_on():
+    grammar = Grammar()
+    trained = " ".join(segment.text for seed in range(5000) for segment in grammar.sentence(seed))
+    held_out = [phrase for entry in grammar.signs.values() for phrase in entry["held_out"]]
+    assert [phrase for phrase in held_out if phrase in trained] == []
+
+
+def test_a_refused_film_counts_as_a_miss():
+    truth = np.array([True, True, False, False])
+    assert auroc(truth, np.array([0.9, 0.8, 0.2, 0.1])) == 1
+    assert auroc(truth, np.array([np.nan, 0.8, 0.2, 0.1])) == 0.5
+    assert auroc(truth, np.array([0.9, 0.8, np.nan, 0.1])) == 0.5

@@ -1,0 +1,42 @@
+"""Terse notes, in which a "no" must not run on into the next statement."""
+
+from dataclasses import replace
+
+from zsdx.language.clause import Place
+from zsdx.learning.grammar import Grammar, Segment
+
+
+class Shorthand(Grammar):
+    """The whole grammar, with a large share of terse notes mixed in."""
+
+    def _terse(self, frame: str, polarity: str) -> Segment:
+        item = self._sign(self._kind("names"), 0.25, article=False)
+        return replace(item, text=frame.replace("@", item.text), polarity=polarity)
+
+    def _sided(self) -> Segment:
+        """A side that is said twice over: as "R>L", or as the viewer sees it too."""
+        frames, kind = self.frames["shorthand"], self._kind("names", lungs=True)
+        if self._chance(0.7):
+            order = self.random.choice(["{0} {1}", "{1} {0}", "{1}, {0}", "{1} ({0})"])
+            return Segment(
+                order.format(self._say(frames["uneven"]), self._name(kind)), kind, place=Place("both")
+            )
+        side, other = self.random.sample(["left", "right"], 2)
+        gloss = self._say(frames["viewer"]).replace("@", other)
+        whose = self.random.choice(["the", "the patient's"])
+        return Segment(f"{self._name(kind)} in {whose} {side} lung {gloss}", kind, place=Place(side))
+
+    def sentence(self, seed: int) -> list[Segment]:
+        segments, frames, roll = super().sentence(seed), self.frames["shorthand"], self.random.random()
+        if roll < 0.04:
+            return [self._sided()]
+        if roll < 0.08:
+            denied, meant = map(self.expand, frames["contrast"])
+            return [self._terse(denied, "absent"), self._terse(meant, "present")]
+        if roll < 0.26:
+            join = self.expand("{,|,|,|,|,| and|} ")
+            polarities = self.random.choices(
+                ["present", "absent", "possible"], [4, 4, 1], k=self.random.randint(2, 4)
+            )
+            return [self._terse(join * bool(i) + self._say(frames[p]), p) for i, p in enumerate(polarities)]
+        return segments
