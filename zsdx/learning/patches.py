@@ -120,7 +120,8 @@ def _lesson(
         for name, where in canvas.shown.items():
             target[INDEX[name]], weight[INDEX[name]] = 1, 1
             _place(lesson, INDEX[name], _coarse(where, grid), 0.7 / len(canvas.shown) ** 0.5, 0.5)
-        weight *= np.float32(0.4)  # real films decide what counts; painted ones mostly teach where
+        # Real films decide what counts; painted ones mostly teach where.
+        lesson.weight = (weight * 0.4).astype(np.float32)
         return lesson
     for label, picture in sorted(film.boxes.items()):
         where = _coarse(augment.warp(picture, how, 4 * grid, film.surveyed), grid) / 255

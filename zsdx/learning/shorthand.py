@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from zsdx.language.clause import Place
+from zsdx.language.clause import PLACE_ONLY, Place
 from zsdx.learning.grammar import Grammar, Segment
 
 
@@ -26,6 +26,13 @@ class Shorthand(Grammar):
         whose = self.random.choice(["the", "the patient's"])
         return Segment(f"{self._name(kind)} in {whose} {side} lung {gloss}", kind, place=Place(side))
 
+    def _exception(self) -> Segment:
+        """A place where the sign just named is not, which must not be read as where it is."""
+        part, place = self._place("part", Place())
+        return Segment(
+            self._say(self.frames["shorthand"]["except"]).replace("@", part), PLACE_ONLY, "absent", place
+        )
+
     def sentence(self, seed: int) -> list[Segment]:
         segments, frames, roll = super().sentence(seed), self.frames["shorthand"], self.random.random()
         if roll < 0.04:
@@ -33,7 +40,9 @@ class Shorthand(Grammar):
         if roll < 0.08:
             denied, meant = map(self.expand, frames["contrast"])
             return [self._terse(denied, "absent"), self._terse(meant, "present")]
-        if roll < 0.26:
+        if roll < 0.17:
+            return [self._sign(self._kind("names", lungs=True), 0.6), self._exception()]
+        if roll < 0.32:
             join = self.expand("{,|,|,|,|,| and|} ")
             polarities = self.random.choices(
                 ["present", "absent", "possible"], [4, 4, 1], k=self.random.randint(2, 4)

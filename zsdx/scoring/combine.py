@@ -15,7 +15,8 @@ Found = Sequence[tuple[Clause, Evidence]]
 _POSSIBLE = 0.4  # the most that signs which may be present add to the log-odds
 _FIRM, _RARE = 0.8, 0.25  # how much a sign that should be absent takes away
 _DOUBT = 1.0  # in log-odds: on a sick film most signs rise a little, and that is no contradiction
-_EXPLAINS = 0.7
+_FITTING = 0.35
+_EXPLAINS = 1.0  # the cost, per unit of log-odds, of leaving a plainer sign unexplained
 _UNEXPLAINED = 0.15  # "none of these" weighs this much beside a description that fits
 
 
@@ -83,6 +84,8 @@ def combine(found: Found) -> Verdict:
     score = torch.sigmoid(odds.mean(0) + bonus) * penalty.exp()
     # Once the signs are there, more of them says nothing about which disease it is: the pattern does.
     fit = (pattern * anywhere.softmax(0)).sum(0) * torch.sigmoid(anywhere.amax(0) + 2)
+    # A place that fits earns less than one that does not costs, or any one-sided film would be "lobar".
+    fit = torch.minimum(fit, _FITTING * fit)
     # Halfway to its best sign, or a disease of many signs would lose to each of them alone.
     plain = (anywhere.mean(0) + anywhere.amax(0)) / 2 + bonus
     shown = [evidence for group in required for evidence in group]
