@@ -112,6 +112,7 @@ def ybr():
 
 
 FORMS = {
+    "full-size original": CHEST.read_bytes,
     "plain DICOM": lambda: dicom(bits(12)),
     "MONOCHROME1": lambda: dicom(bits(12, True), 12, "MONOCHROME1"),
     "MONOCHROME1 and INVERSE": lambda: dicom(

@@ -124,7 +124,7 @@ def _lesson(
         lesson.weight = (weight * 0.4).astype(np.float32)
         return lesson
     for label, picture in sorted(film.boxes.items()):
-        where = _coarse(augment.warp(picture, how, 4 * grid, film.surveyed), grid) / 255
+        where = _coarse(augment.warp(picture, how, 4 * grid, film.surveyed) / 255, grid)
         sign = INDEX[_BOX_SIGNS[label]]
         target[sign] = 1
         # RSNA boxed every opacity. NIH's boxes leave some out.

@@ -8,13 +8,12 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from zsdx.language.clause import Clause
-from zsdx.scoring.evidence import Evidence, to_peak
+from zsdx.scoring.evidence import DOUBT, Evidence, to_peak
 
 Found = Sequence[tuple[Clause, Evidence]]
 
 _POSSIBLE = 0.4  # the most that signs which may be present add to the log-odds
 _FIRM, _RARE = 0.8, 0.25  # how much a sign that should be absent takes away
-_DOUBT = 1.0  # in log-odds: on a sick film most signs rise a little, and that is no contradiction
 _FITTING = 0.35
 _EXPLAINS = 1.0  # the cost, per unit of log-odds, of leaving a plainer sign unexplained
 _UNEXPLAINED = 0.15  # "none of these" weighs this much beside a description that fits
@@ -78,7 +77,7 @@ def combine(found: Found) -> Verdict:
     zero = torch.zeros_like(odds[0])
     bonus = _POSSIBLE * torch.stack([zero, *(evidence.odds.sigmoid() for evidence in optional)]).amax(0)
     penalty = sum(
-        (F.logsigmoid(_DOUBT - evidence.odds) * (_FIRM if firm else _RARE) for firm, evidence in absent), zero
+        (F.logsigmoid(DOUBT - evidence.odds) * (_FIRM if firm else _RARE) for firm, evidence in absent), zero
     )
     # A textbook lists more signs than one film shows, so they are averaged, not all demanded.
     score = torch.sigmoid(odds.mean(0) + bonus) * penalty.exp()

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from zsdx.language.clause import Place
 from zsdx.scoring.grids import Grids
@@ -13,6 +12,8 @@ from zsdx.vision.attention import IN_WALL, pool
 
 # "Mainly low and peripheral" still lets this much count from elsewhere.
 _STRAY_ZONE, _STRAY_DEPTH = 0.015, 0.2
+# In log-odds: on a sick film most signs rise a little, and that is no contradiction.
+DOUBT = 1.0
 
 
 @dataclass(frozen=True)
@@ -97,8 +98,10 @@ def find(
         less, more = sides.aminmax(dim=0)
         if absent:  # "the other lung is clear"
             odds = less
-        else:
-            odds = 0.75 * less + 0.25 * more if place.side == "both" else more - 1.6 * F.softplus(less)
+        elif place.side == "both":
+            odds = 0.75 * less + 0.25 * more
+        else:  # there on one side, and not plainly there on the other
+            odds = torch.logit(more.sigmoid() * torch.sigmoid(DOUBT - less), 1e-6)
     else:
         odds = within(region)
     if not absent:
