@@ -17,7 +17,6 @@ from sklearn.datasets import load_sample_image
 import zsdx
 from zsdx.films.sources import in_paths, in_upload
 
-
 # The aim is 0.03 for every form. These miss it, as docs/inputs.md says, and must get no worse.
 KNOWN_MISSES = {"full-size original": 0.06, "white border": 0.04, "256 px": 0.04, "WebP": 0.13}
 
