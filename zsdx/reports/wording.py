@@ -45,7 +45,7 @@ def part_row(part: Part) -> tuple[str, str, str, str]:
 
 
 def heat_title(reading: Reading, name: str) -> str:
-    against = " (evidence against)" if reading.diseases[name].is_of_absence else ""
+    against = " (map: signs against)" if reading.diseases[name].is_of_absence else ""
     return f"{name}: {reading.scores[name]:.2f}{against}"
 
 
