@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
@@ -56,6 +57,7 @@ class Model:
     """A digest of the weights, for reports."""
     library: Mapping[str, str] = field(default_factory=dict)
     """The descriptions, by name, that a new one may be likened to."""
+    _normal_scores: WeakKeyDictionary[Disease, Tensor] = field(default_factory=WeakKeyDictionary, init=False)
 
     @property
     def anchors(self) -> Tensor:
@@ -95,6 +97,12 @@ class Model:
             if clause.embedding is not None
         ]
 
+    def _usual(self, disease: Disease) -> Tensor:
+        """The normal reference films' scores, kept for as long as the caller keeps the disease."""
+        if disease not in self._normal_scores:
+            self._normal_scores[disease] = combine(self._found(self.normal_films, disease)).score
+        return self._normal_scores[disease]
+
     def _references(self, grids: Grids, diseases: Sequence[Disease]) -> dict[str, Tensor]:
         abnormal = find(grids, self.calibration, self.anchors @ self.anchors[INDEX[ABNORMAL]], Place())
         normal, unexplained = references(abnormal)
@@ -121,9 +129,7 @@ class Model:
         parts = {
             name: _parts(by_name[name], found[name], verdict.score) for name, verdict in verdicts.items()
         }
-        usual = {
-            name: combine(self._found(self.normal_films, disease)).score for name, disease in by_name.items()
-        }
+        usual = {name: self._usual(disease) for name, disease in by_name.items()}
         plainest = strongest(grids, self.calibration)
         support = {name: verdict.support(plainest) for name, verdict in verdicts.items()}
         support |= self._references(grids, diseases)
