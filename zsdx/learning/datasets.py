@@ -42,6 +42,10 @@ class Record:
     original_name: str
     boxes: tuple[Box, ...]
 
+    @property
+    def frontal(self) -> bool:
+        return self.view not in ("lateral", "not-chest")
+
     def mask(self) -> np.ndarray:
         """The drawn lung outline, as booleans."""
         if self.lung_mask is None:

@@ -9,7 +9,7 @@ from random import Random
 from typing import Any
 
 from zsdx.language.clause import DISEASE_NAME, PLACE_ONLY, Place
-from zsdx.signs import INDEX, SIGNS
+from zsdx.signs import ABNORMAL, INDEX, SIGNS
 
 ANY_WORD = "¤"
 """Stands for a word drawn at random from the encoder's vocabulary."""
@@ -17,7 +17,7 @@ _CHOICE = re.compile(r"\{([^{}]*)\}")
 _REFERENCE = re.compile(r"<([a-z]+)>")
 _PLEURAL = ("pleural effusion", "pneumothorax", "pleural thickening")
 _WHOLE = (
-    "any abnormality",
+    ABNORMAL,
     "hyperinflation",
     "low lung volumes",
     *(s.name for s in SIGNS if s.lies != "lungs"),

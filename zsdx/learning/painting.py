@@ -13,6 +13,7 @@ from PIL import Image, ImageDraw
 from scipy import ndimage, special
 
 from zsdx.learning.augment import noise
+from zsdx.signs import ABNORMAL
 from zsdx.vision.framing import Floats, Pixels, extent
 
 
@@ -36,7 +37,7 @@ class Canvas:
         """Signs that a reader might or might not call on this film."""
 
     def mark(self, where: Floats, *signs: str, unsure: tuple[str, ...] = ()) -> None:
-        for sign in (*signs, "any abnormality"):
+        for sign in (*signs, ABNORMAL):
             self.shown[sign] = np.maximum(self.shown.get(sign, 0), np.clip(where, 0, 1))
         self.unsure.update(unsure)
 

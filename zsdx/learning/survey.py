@@ -146,7 +146,7 @@ def train_survey(run: Run, data: DataFolder, backbone: str, steps: int) -> Surve
     gate = data.to_fit("gate-train")
     laterals = _load([r for r in gate if r.view == "lateral"])
     others = _load([r for r in gate if r.view == "not-chest"])
-    other_sites = _load([r for r in gate if r.view not in ("lateral", "not-chest")])
+    other_sites = _load([r for r in gate if r.frontal])
     train = data.to_fit("train")
     chests = _load(train[:: max(1, len(train) // 2000)])
     guessed: list[Outlined] = []

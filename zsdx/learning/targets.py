@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from zsdx.learning.datasets import Record
-from zsdx.signs import INDEX, SIGNS
+from zsdx.signs import ABNORMAL, INDEX, SIGNS
 from zsdx.vision.framing import Floats
 
 NORMAL = "No Finding"
@@ -95,8 +95,8 @@ def sign_targets(record: Record, inflation: float, had_pneumothorax: bool) -> tu
     if abnormal > 0.5:  # reports of sick patients leave signs out
         weight[target == 0] = 0.7
         weight[[INDEX["cavity"], INDEX["miliary pattern"]]] = 0.05 if findings & {"Nodule", "Mass"} else 0.4
-    target[INDEX["any abnormality"]] = abnormal
-    weight[[INDEX["pneumonia"], INDEX["any abnormality"]]] = 1.5 if record.rsna_class else 0.6
+    target[INDEX[ABNORMAL]] = abnormal
+    weight[[INDEX["pneumonia"], INDEX[ABNORMAL]]] = 1.5 if record.rsna_class else 0.6
     lift = 0.7 * target[INDEX["emphysema"]]
     target[SHAPE] = special.expit(3 * np.array([inflation + lift - 1.4, -inflation - 2.2]))
     weight[SHAPE] = 0.5

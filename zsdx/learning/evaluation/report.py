@@ -14,7 +14,6 @@ from zsdx.learning.evaluation.measures import Row, mean_row
 from zsdx.scoring.model import Model
 
 Sections = dict[str, list[Row]]
-_NOT_FRONTAL = ("lateral", "not-chest")
 
 
 def read_descriptions(path: Path | None, data: Path) -> dict[str, str]:
@@ -30,7 +29,7 @@ def read_descriptions(path: Path | None, data: Path) -> dict[str, str]:
 def _gate(cohorts: Mapping[str, Cohort]) -> Iterator[Row]:
     for name, cohort in cohorts.items():
         for kind, frontal in (("Frontal films", True), ("Laterals and other body parts", False)):
-            part = cohort.where(lambda record, frontal=frontal: (record.view not in _NOT_FRONTAL) == frontal)  # type: ignore[misc]
+            part = cohort.where(lambda record, frontal=frontal: record.frontal == frontal)  # type: ignore[misc]
             yield from mean_row(
                 f"{kind} in {name}", "share refused", part.patients, [film is None for film in part.seen]
             )
