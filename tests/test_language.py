@@ -48,11 +48,40 @@ def meaning(model, text):
             "Like lobar pneumonia, but in both lungs",
             ["present consolidation both", "possible pleural effusion"],
         ),
+        ("The lungs look black", ["absent lung opacity"]),
+        (
+            "Left basal opacity, likely atelectasis, with an effusion",
+            [
+                "present lung opacity left lower",
+                "possible atelectasis left lower",
+                "present pleural effusion left",
+            ],
+        ),
+        (
+            "A mass in the right lung. There may be an effusion on that side.",
+            ["present mass right", "possible pleural effusion right"],
+        ),
+        ("Left pneumothorax, nodules", ["present pneumothorax left", "present nodule"]),
         ("Fever, dry cough and a left pleural effusion", ["present pleural effusion left"]),
     ],
 )
 def test_clauses(model, text, expected):
     assert meaning(model, text) == expected
+
+
+def test_a_size_belongs_to_its_own_sign(model):
+    clauses = model.explain(
+        "No large effusion or pneumothorax. A small area of consolidation. A large heart."
+    )
+    assert [clause.size for clause in clauses] == ["large", "any", "small", "any"]
+
+
+def test_a_comparison_may_lean_on_another(model):
+    library = {"A": "Cavities in the upper zones.", "B": "Like A, but on the left.", "C": "Like C."}
+    [clause] = model.describe("X", "Like B", library).clauses
+    assert (clause.sign, clause.place.side, clause.place.zone) == ("cavity", "left", "upper")
+    with pytest.raises(zsdx.DescriptionError):
+        model.describe("X", "Like C", library)
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,40 @@
 """What a model is made of. It is stored as `config.json` beside the weights."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+# In characters.
+MAX_NAME, MAX_DESCRIPTION = 80, 5000
+
+
+@dataclass(frozen=True)
+class Member:
+    """One patch network. Several that differ make different mistakes, so their maps are averaged."""
+
+    backbone: str = "convnext_atto.d2_in1k"
+    """A timm model."""
+    greys: Literal["ranks", "levels"] = "ranks"
+    """Ranks are the same under any window. Levels keep how dense a shadow is."""
 
 
 @dataclass(frozen=True)
 class ModelConfig:
-    backbone: str = "convnext_atto.d2_in1k"
-    """The timm model under the patch network."""
+    members: tuple[Member, ...] = (Member(), Member(greys="levels"))
     size: int = 320
-    """The side, in pixels, at which the patch network sees the lungs."""
+    """The side, in pixels, at which the patch networks see the lungs."""
     survey_backbone: str = "convnext_atto.d2_in1k"
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How long each network is trained. The defaults made the shipped weights."""
+    """How each network is trained."""
 
     seed: int = 0
     word_steps: int = 2400
     survey_steps: int = 2000
-    patch_steps: int = 12500
+    patch_steps: int = 7000
+    image_only: bool = False
+    """Take the text and survey networks from the shipped model."""
+    withhold: bool = False
+    """Leave four of NIH's labels and RSNA's out, to measure zero-shot reading on them."""

@@ -31,3 +31,11 @@ class ModelError(ZsdxError):
 
 class DataError(ZsdxError):
     """A data folder that cannot be trained or evaluated on."""
+
+
+class LibraryError(ZsdxError):
+    """A disease that cannot be saved, or a description file that cannot be read."""
+
+
+class ExportError(ZsdxError):
+    """A reading that cannot be exported in the form that was asked for."""

@@ -9,38 +9,40 @@ class Sign:
     """One thing that a film can show.
 
     `checked` is true where its accuracy is measured on real films that carry its label.
-    `lies` says where on the film it is looked for.
+    `lies` says where on the film it is looked for. Its `form` says how much of it there is:
+    a shadow is measured by the lung that it covers, and lumps are counted.
     """
 
     name: str
     checked: bool
-    lies: Literal["lungs", "mediastinum", "chest wall"] = "lungs"
+    lies: Literal["lungs", "pleura", "lung shape", "mediastinum", "chest wall"] = "lungs"
+    form: Literal["shadow", "lump", "other"] = "other"
 
 
 ABNORMAL = "any abnormality"
 SIGNS = (
     Sign(ABNORMAL, True),
-    Sign("lung opacity", True),
-    Sign("consolidation", True),
-    Sign("ground-glass opacity", False),
-    Sign("infiltrate", True),
-    Sign("pneumonia", True),
-    Sign("pulmonary edema", True),
+    Sign("lung opacity", True, form="shadow"),
+    Sign("consolidation", True, form="shadow"),
+    Sign("ground-glass opacity", False, form="shadow"),
+    Sign("infiltrate", True, form="shadow"),
+    Sign("pneumonia", True, form="shadow"),
+    Sign("pulmonary edema", True, form="shadow"),
     Sign("atelectasis", True),
     Sign("scarring", True),
-    Sign("reticular pattern", False),
-    Sign("miliary pattern", False),
-    Sign("nodule", True),
-    Sign("mass", True),
-    Sign("cavity", False),
-    Sign("pleural effusion", True),
-    Sign("pneumothorax", True),
-    Sign("pleural thickening", True),
+    Sign("reticular pattern", False, form="shadow"),
+    Sign("miliary pattern", False, form="shadow"),
+    Sign("nodule", True, form="lump"),
+    Sign("mass", True, form="lump"),
+    Sign("cavity", False, form="lump"),
+    Sign("pleural effusion", True, "pleura"),
+    Sign("pneumothorax", True, "pleura"),
+    Sign("pleural thickening", True, "pleura"),
     Sign("enlarged heart", True, "mediastinum"),
     Sign("hiatus hernia", True, "mediastinum"),
     Sign("emphysema", True),
     Sign("gas in the chest wall", False, "chest wall"),
-    Sign("hyperinflation", False),
-    Sign("low lung volumes", False),
+    Sign("hyperinflation", False, "lung shape"),
+    Sign("low lung volumes", False, "lung shape"),
 )
 INDEX = {sign.name: index for index, sign in enumerate(SIGNS)}

@@ -8,22 +8,24 @@ from torch import Tensor
 # What the encoder says about each clause. The first value of each is the default.
 ATTRIBUTES = {
     "polarity": ("present", "possible", "absent", "rare"),
-    "side": ("any", "left", "right", "both", "one", "other"),
+    "side": ("any", "left", "right", "both", "one", "other", "same"),
     "zone": ("any", "upper", "middle", "lower", "upper and middle", "middle and lower"),
     "depth": ("any", "peripheral", "central"),
     "spread": ("any", "focal", "multiple", "diffuse"),
     "join": ("and", "or"),
+    "size": ("any", "small", "large"),
 }
 
 PLACE_ONLY = "place only"
+NOT_LEARNED = "not learned"
 DISEASE_NAME = "disease name"
 OTHER_LANGUAGE = "other language"
 # The kinds of clause that name no sign, and what the user is told.
 UNUSED = {
     "not visible": "A film cannot show this.",
-    "not learned": "The model was not trained to see this.",
+    NOT_LEARNED: "The model was not trained to see this.",
     DISEASE_NAME: "This names a disease. Say what it looks like on the film.",
-    "detail": "The model does not judge edges, size or change over time.",
+    "detail": "The model does not judge edges, exact sizes or change over time.",
     "unrelated": "This does not describe a chest film.",
     OTHER_LANGUAGE: "The model reads English only.",
     PLACE_ONLY: "This gives a place, but no sign that lies there.",
@@ -65,6 +67,8 @@ class Clause:
     place: Place = field(default_factory=Place)
     alternative: bool = False
     """Joined to the clause before it by "or"."""
+    size: str = "any"
+    """small or large, where the words say so."""
     sign: str = ""
     """The trained sign nearest to the embedding."""
     checked: bool = False
@@ -85,6 +89,7 @@ class Clause:
         )
         parts = (
             f"{'or ' if self.alternative else ''}{self.sign}: {polarity}".capitalize(),
+            "" if self.size == "any" else self.size,
             self.place.words(),
         )
         return "; ".join(filter(None, parts)) + ("" if self.checked else " (sign not checked on real films)")
@@ -98,6 +103,7 @@ class Clause:
             "side": "any" if self.place.side == "one" else self.place.side,
             "one_sided": self.place.side == "one",
             "alternative": self.alternative,
+            "size": self.size,
             "sign": self.sign or None,
             "checked": self.checked,
             "reason": self.reason or None,
@@ -111,6 +117,8 @@ class Disease:
     name: str
     description: str
     clauses: tuple[Clause, ...]
+    caution: str = ""
+    """Shown with its scores."""
 
     @property
     def is_of_absence(self) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 
 import torch
@@ -10,30 +11,45 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 from torch import Tensor
 
+from zsdx.config import MAX_DESCRIPTION
 from zsdx.errors import DescriptionError
-from zsdx.language.clause import ATTRIBUTES, OTHER_LANGUAGE, PLACE_ONLY, UNCLEAR, UNUSED, Clause, Place
+from zsdx.language.clause import (
+    ATTRIBUTES,
+    NOT_LEARNED,
+    OTHER_LANGUAGE,
+    PLACE_ONLY,
+    UNCLEAR,
+    UNUSED,
+    Clause,
+    Place,
+)
 from zsdx.language.linking import Draft, link
 from zsdx.language.network import KINDS, TextNet
-from zsdx.language.sentences import split_sentences, words
+from zsdx.language.sentences import LIKE, split_sentences, words
 from zsdx.signs import SIGNS
 
-MAX_CHARACTERS = 5000
+_MOST_BORROWED = 100
 _SURE = 0.5
 _LEAD = re.compile(r"^(?:[,/&\s]|\b(?:and|but)\b(?!/))+", re.IGNORECASE)
-_LIKE = r"\b(?:like|similar to|resembl\w+|same as|as in|as for|mimics?)\s+(?:an? )?"
 
 
 class TextEncoder:
-    def __init__(self, net: TextNet, lexicon: Sequence[str]) -> None:
+    def __init__(self, net: TextNet, lexicon: Sequence[str], untaught: frozenset[str] = frozenset()) -> None:
+        """`untaught` are the signs that no training film showed."""
         self.net = net
         self.lexicon = lexicon
+        self.untaught = untaught
+        self._taught = torch.tensor([sign.name not in untaught for sign in SIGNS])
         self._known = frozenset(lexicon)
 
-    def clauses(self, text: str, library: Mapping[str, str]) -> tuple[Clause, ...]:
-        """The clauses of a description. `library` holds the diseases that it may be likened to."""
-        if len(text) > MAX_CHARACTERS:
+    def clauses(self, text: str, library: Mapping[str, str], depth: int = 3) -> tuple[Clause, ...]:
+        """The clauses of a description. `library` holds the diseases that it may be likened to.
+
+        Those may be likened to others in turn, `depth` times over.
+        """
+        if len(text) > MAX_DESCRIPTION:
             raise DescriptionError(
-                f"The description has {len(text):,} characters. The limit is {MAX_CHARACTERS:,}."
+                f"The description has {len(text):,} characters. The limit is {MAX_DESCRIPTION:,}."
             )
         sentences = split_sentences(text)
         with torch.no_grad():
@@ -44,7 +60,13 @@ class TextEncoder:
         # Half understood is worse than refused: the missed word may be a "no".
         if 3 * foreign > sum(map(len, sentences)):
             return tuple(Clause(sentence, reason=UNUSED[OTHER_LANGUAGE]) for sentence in sentences)
-        return link(drafts, self.net.anchors.cpu(), lambda name: self.clauses(library[name], {}))
+
+        @cache
+        def borrowed(name: str) -> tuple[Clause, ...]:
+            others = {other: words for other, words in library.items() if other != name and depth > 1}
+            return self.clauses(library[name], others, depth - 1)[:_MOST_BORROWED]
+
+        return link(drafts, self.net.anchors.cpu(), borrowed)
 
     def _spelt(self, word: str) -> str:
         """A word that the encoder never met, corrected if it is one slip from a word that it did."""
@@ -62,7 +84,7 @@ class TextEncoder:
             return [Draft(Clause(sentence, reason=UNUSED[OTHER_LANGUAGE]), OTHER_LANGUAGE)]
         tokens = [(word.start(), self._spelt(word[0]), "") for word in words(sentence)]
         for name in sorted(library, key=len, reverse=True):
-            if found := re.search(rf"{_LIKE}({re.escape(name)})(?!\w)", sentence, re.IGNORECASE):
+            if found := re.search(rf"{LIKE.pattern}({re.escape(name)})(?!\w)", sentence, re.IGNORECASE):
                 # A user's name for a disease means nothing to the encoder, so it reads a stand-in.
                 start, end = found.span(1)
                 tokens = sorted(
@@ -93,21 +115,24 @@ class TextEncoder:
         ]
 
     def _draft(self, text: str, shares: Tensor, said: dict[str, str], likened_to: str) -> Draft:
-        polarity, join = said.pop("polarity"), said.pop("join")
+        polarity, join, size = said.pop("polarity"), said.pop("join"), said.pop("size")
         clause = Clause(
             text,
             "absent" if polarity == "rare" else polarity,
             polarity != "rare",
             Place(**said),
             join == "or",
+            size,
         )
         kind = KINDS[int(shares.argmax())]
         if kind == PLACE_ONLY and not clause.place.stated():
             kind = "unrelated"
+        if kind in self.untaught:
+            kind = NOT_LEARNED
         if kind in UNUSED:
             return Draft(replace(clause, reason=UNUSED[kind]), kind, likened_to)
         # The embedding blends the few signs that the words lie near, and drops the rest as noise.
-        near = shares[: len(SIGNS)] * (shares[: len(SIGNS)] > 0.2)
+        near = shares[: len(SIGNS)] * (shares[: len(SIGNS)] > 0.2) * self._taught
         if near.sum() < _SURE:
             return Draft(replace(clause, reason=UNCLEAR), "", likened_to)
         checked = all(sign.checked for sign, share in zip(SIGNS, near, strict=True) if share)

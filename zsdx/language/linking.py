@@ -5,10 +5,14 @@ from dataclasses import dataclass, replace
 
 from torch import Tensor
 
-from zsdx.language.clause import PLACE_ONLY, Clause
+from zsdx.language.clause import PLACE_ONLY, Clause, Place
 from zsdx.signs import INDEX, SIGNS
 
 _SHADOW = "lung opacity"
+
+
+def _lies(clause: Clause) -> str:
+    return SIGNS[INDEX[clause.sign]].lies if clause.used else ""
 
 
 @dataclass
@@ -23,7 +27,7 @@ class Draft:
     @property
     def placeable(self) -> bool:
         clause = self.clause
-        return clause.used and clause.polarity != "absent" and SIGNS[INDEX[clause.sign]].lies == "lungs"
+        return clause.used and clause.polarity != "absent" and _lies(clause) in ("lungs", "pleura")
 
 
 def _subjects(drafts: list[Draft]) -> list[Draft]:
@@ -73,6 +77,18 @@ def _opposite(clause: Clause, subjects: list[Draft]) -> Clause:
     return replace(clause, place=replace(clause.place, side=side))
 
 
+def _beside(clause: Clause, before: list[Draft]) -> Clause:
+    """The place of the last sign named, as in "with an effusion on that side"."""
+    own = replace(clause.place, side="any")
+    last = next((draft.clause for draft in reversed(before) if draft.placeable), None)
+    if last is None or (last.place.side == "both" and _lies(clause) == "pleura"):
+        return replace(clause, place=own)
+    shared = last.place if _lies(last) == _lies(clause) == "lungs" else Place(last.place.side)
+    return replace(
+        clause, place=own.over(shared if last.sign == clause.sign else replace(shared, spread="any"))
+    )
+
+
 def link(
     sentences: list[list[Draft]], anchors: Tensor, clauses_of: Callable[[str], tuple[Clause, ...]]
 ) -> tuple[Clause, ...]:
@@ -83,6 +99,8 @@ def link(
         for draft in sentence:
             if draft.clause.place.side == "other":
                 draft.clause = _opposite(draft.clause, subjects)
+            elif draft.clause.place.side == "same":
+                draft.clause = _beside(draft.clause, linked)
             bare_place = draft.kind == PLACE_ONLY and draft.clause.place.stated()
             if draft.likened_to and draft.clause.polarity != "absent":
                 linked += _borrow(draft, clauses_of(draft.likened_to)) or [draft]

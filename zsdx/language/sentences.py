@@ -18,6 +18,8 @@ _OPEN_END = re.compile(
 )
 _CONTINUES = re.compile(r"(and|or|nor|of|is|are)\b", re.IGNORECASE)
 _MAX_WORDS = 100
+# What comes before the name of another disease, in a comparison with it.
+LIKE = re.compile(r"\b(?:like|similar to|resembl\w+|same as|as in|as for|mimics?)\s+(?:an? )?", re.IGNORECASE)
 
 
 def words(text: str) -> list[re.Match[str]]:

@@ -5,23 +5,21 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
+from itertools import pairwise
 from random import Random
 from typing import Any
 
-from zsdx.language.clause import DISEASE_NAME, PLACE_ONLY, Place
+from zsdx.language.clause import ATTRIBUTES, DISEASE_NAME, PLACE_ONLY, Place
 from zsdx.signs import ABNORMAL, INDEX, SIGNS
 
 ANY_WORD = "¤"
 """Stands for a word drawn at random from the encoder's vocabulary."""
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _REFERENCE = re.compile(r"<([a-z]+)>")
-_PLEURAL = ("pleural effusion", "pneumothorax", "pleural thickening")
-_WHOLE = (
-    ABNORMAL,
-    "hyperinflation",
-    "low lung volumes",
-    *(s.name for s in SIGNS if s.lies != "lungs"),
-)
+_PLEURAL = tuple(sign.name for sign in SIGNS if sign.lies == "pleura")
+_WHOLE = (ABNORMAL, *(sign.name for sign in SIGNS if sign.lies not in ("lungs", "pleura")))
+# These fill both lungs, wherever the sign named before them lies.
+_EVERYWHERE = ("pulmonary edema", "emphysema", "miliary pattern")
 # How often each kind is drawn; the rest have 1.
 _COMMON = {
     "lung opacity": 3,
@@ -55,10 +53,26 @@ class Segment:
     polarity: str = "present"
     place: Place = field(default_factory=Place)
     join: str = "and"
+    size: str = "any"
+    placed: bool = False
+    """It has place words of its own, even if they only say "anywhere"."""
+    tied: bool = False
+    """Its opening word ties it to the clause before, as "with" does and a comma does not."""
 
 
 def _in_lungs(kind: str) -> bool:
     return kind in INDEX and kind not in _PLEURAL + _WHOLE
+
+
+def carry_side(before: Segment, item: Segment) -> None:
+    """In "left basal opacity, likely atelectasis, with an effusion", all three are on the left."""
+    regional = all(
+        s.kind in INDEX and s.kind not in _WHOLE and s.polarity in ("present", "possible")
+        for s in (before, item)
+    )
+    follows = (item.tied or before.kind == "lung opacity") and item.kind not in _EVERYWHERE
+    if regional and follows and before.place.side != "any" and not (item.placed or item.place.stated()):
+        item.place = Place("same")
 
 
 class Grammar:
@@ -101,7 +115,7 @@ class Grammar:
     def _place(self, form: str, taken: Place, sides_only: bool = False) -> tuple[str, Place]:
         """Words for a place that adds to `taken` without contradicting it."""
         for _ in range(20):
-            entry = self.random.choice(self.frames["places"][: 5 if sides_only else None])
+            entry = self.random.choice(self.frames["places"][: 6 if sides_only else None])
             place = Place(**{key: value for key, value in entry.items() if isinstance(value, str)})
             if form in entry and not place.stated().keys() & taken.stated().keys():
                 return self._say(entry[form]), place.over(taken)
@@ -127,7 +141,7 @@ class Grammar:
 
     def _name(self, kind: str) -> str:
         entry = self.signs[kind]
-        free = "paraphrases" in entry and self._chance(0.45 if kind in INDEX else 0.15)
+        free = "paraphrases" in entry and self._chance(0.5 if kind in INDEX else 0.15)
         words = self._say(entry["paraphrases" if free else "names"]).split()
         if kind in INDEX and self._chance(0.12):  # one strange word must not hide a sign
             at = self.random.randrange(len(words))
@@ -144,13 +158,14 @@ class Grammar:
             self._placed(kind, before, after) if kind in INDEX or self._chance(0.3) else ("", "", Place())
         )
         name = self._name(kind)
-        size = (
-            self.expand("<size> ")
-            if self._chance(0.15) and kind not in ("nodule", "mass", "lung opacity")
-            else ""
-        )
-        if kind in ("nodule", "mass") and self._chance(0.15) and re.search("nodul|mass", name):
-            size = self.expand("<size> ")
+        amount, size = "any", ""
+        if kind in ("nodule", "mass"):  # here size decides which of the two it is
+            size = self.expand("<size> ") if self._chance(0.15) and re.search("nodul|mass", name) else ""
+        elif self._chance(0.2):
+            amount = self.random.choice(ATTRIBUTES["size"])
+            size = self.expand(f"<{amount}> ")
+            if amount != "any" and (kind == "lung opacity" or (_in_lungs(kind) and self._chance(0.2))):
+                size = self.expand(f"{{a |}}{amount} {{area|areas|patch|region}} of ")
         size += (
             self.expand("<quality> ") if kind in INDEX and kind not in _WHOLE and self._chance(0.1) else ""
         )
@@ -161,10 +176,11 @@ class Grammar:
                 head + self.expand("{or|and|to} {confluent|diffuse|focal|lobar} "),
                 replace(place, spread="any"),
             )
-        lead = self.expand("<article>") if article else ""
+        lead = self.expand("<article>") if article and not size.startswith("a ") else ""
         if lead or head or size:
-            name = name.removeprefix("a ")
-        return Segment(f"{lead}{size}{head}{name}{self.expand(tail)}", kind, place=place)
+            name = re.sub("^an? ", "", name)
+        text = f"{lead}{size}{head}{name}{self.expand(tail)}"
+        return Segment(text, kind, place=place, size=amount, placed=bool(before + after))
 
     def _list(self, polarity: str, placed: float, most: int = 4) -> list[Segment]:
         """One or more signs that share a polarity, and sometimes a place."""
@@ -191,7 +207,7 @@ class Grammar:
             [
                 "{or|or|or|or|, or|, or|nor|and|/|,}"
                 if negated
-                else "{and|and|and|and|, and|,|,|or|and/or|&|/}"
+                else "{and|and|and|and|, and|,|,|or|and/or|&|/|versus}"
             ]
         )
         if negated and last == "," and count > 1:
@@ -201,7 +217,8 @@ class Grammar:
             item.polarity = polarity
             if index:
                 item.text = f"{last if index == count - 1 or last == '/' else ','} {item.text}"
-                item.join = "or" if not negated and ("or" in last or last == "/") else "and"
+                item.tied = not item.text.startswith(",")
+                item.join = "or" if not negated and ("or" in last or last in ("/", "versus")) else "and"
         return items
 
     def _framed(self, polarity: str, most: int = 4) -> tuple[list[Segment], bool]:
@@ -326,6 +343,15 @@ class Grammar:
             place=place,
         )
 
+    def _interpreted(self) -> list[Segment]:
+        """A shadow in a place, then what it is taken for or what lies beside it."""
+        first = self._sign(self.random.choice(["lung opacity", self._kind("names", lungs=True)]), 1)
+        polarity = self.random.choice(["present", "possible"])
+        items = self._list(polarity, 0.15, 2)
+        items[0].text = f"{self._say(self.frames['joins'][polarity])} {items[0].text}"
+        items[0].tied = True
+        return [first, *items]
+
     def _polarity(self) -> str:
         return self.random.choices(["present", "possible", "absent", "rare"], [4, 2, 4, 1])[0]
 
@@ -333,6 +359,8 @@ class Grammar:
         roll = self.random.random()
         if roll < 0.06:
             return self._normal_parts()
+        if roll < 0.11:
+            return self._interpreted()
         if roll < 0.36:
             items = self._list("present", 0.7)
             if (
@@ -360,20 +388,15 @@ class Grammar:
         if roll < 0.42 and last.polarity == "present":
             polarity = self._polarity()
             items, join = self._list(polarity, 0.5, 3), self._say(joins[polarity])
+            items[0].tied = True
         elif roll < 0.5 and last.polarity == "present" and _in_lungs(last.kind):
             items, join = [self._spared()], self.expand("{,|,|, and||that}")
         elif roll < 0.58 and (roll > 0.3 or last.polarity == "present"):
             # Shorthand: a sign with a place or size of its own starts afresh.
             item = self._sign(self._kind("names"), 0.8, False)
-            if not item.place.stated() or self._chance(0.3):
-                item.text = (
-                    self.expand(
-                        "{small|large|moderate|mild|marked} "
-                        if item.kind not in ("nodule", "mass")
-                        else "new "
-                    )
-                    + item.text
-                )
+            if item.size == "any" and (not item.place.stated() or self._chance(0.3)):
+                word = "new" if item.kind in ("nodule", "mass") else self.expand("{small|large|moderate}")
+                item.text, item.size = f"{word} {item.text}", word if word in ATTRIBUTES["size"] else "any"
             items, join = [item], self.expand("{,|,|,|,|, but|}")
         elif roll < 0.61:
             items, join = self._normal_parts(), self.expand("{,|, but|, with}")
@@ -394,6 +417,8 @@ class Grammar:
         segments = self._opening()
         while len(segments) < 6 and self._chance(0.36):
             segments += self._continuation(segments[-1])
+        for before, item in pairwise(segments):
+            carry_side(before, item)
         if self._chance(0.015):
             kind = self.random.choice([DISEASE_NAME, "pneumonia", "pulmonary edema"])
             contrast = self._say(self.frames["other"]["unlike"]).replace(

@@ -1,9 +1,9 @@
-"""Terse notes, in which a "no" must not run on into the next statement."""
+"""Terse notes, in which a "no" must not run on into the next statement, though a side may."""
 
 from dataclasses import replace
 
 from zsdx.language.clause import PLACE_ONLY, Place
-from zsdx.learning.grammar import Grammar, Segment
+from zsdx.learning.grammar import Grammar, Segment, carry_side
 
 
 class Shorthand(Grammar):
@@ -33,6 +33,30 @@ class Shorthand(Grammar):
             self._say(self.frames["shorthand"]["except"]).replace("@", part), PLACE_ONLY, "absent", place
         )
 
+    def _carried(self) -> list[Segment]:
+        """A side that is said once, and holds for the signs that are tied to it."""
+        first = self._sign(
+            self.random.choice(["lung opacity", self._kind("names", lungs=True), "pleural effusion"]), 1
+        )
+        if first.place.side == "any":
+            return self._carried()
+        segments = [first]
+        for _ in range(self.random.choice([1, 1, 2])):
+            polarity = self.random.choice(["present", "present", "possible"])
+            kind = self.random.choice(
+                [self._kind("names"), self._kind("names", lungs=True), "pleural effusion"]
+            )
+            item, listed = self._sign(kind, 0.15), self._chance(0.15)
+            join = (
+                ","
+                if listed
+                else self._say([*self.frames["joins"][polarity], *["and"] * 2 * (polarity == "present")])
+            )
+            polarity = "present" if listed else polarity
+            segments.append(replace(item, text=f"{join} {item.text}", polarity=polarity, tied=not listed))
+            carry_side(*segments[-2:])
+        return segments
+
     def sentence(self, seed: int) -> list[Segment]:
         segments, frames, roll = super().sentence(seed), self.frames["shorthand"], self.random.random()
         if roll < 0.04:
@@ -48,4 +72,6 @@ class Shorthand(Grammar):
                 ["present", "absent", "possible"], [4, 4, 1], k=self.random.randint(2, 4)
             )
             return [self._terse(join * bool(i) + self._say(frames[p]), p) for i, p in enumerate(polarities)]
+        if roll < 0.52:
+            return self._carried()
         return segments

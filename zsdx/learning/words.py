@@ -45,7 +45,7 @@ def _slip(random: Generator, word: str) -> str:
 
 
 def _answers(segment: Segment) -> list[int]:
-    said = vars(segment.place) | {"polarity": segment.polarity, "join": segment.join}
+    said = vars(segment.place) | vars(segment)
     placed = segment.kind in INDEX or segment.kind in (PLACE_ONLY, DISEASE_NAME)
     attributes = [
         values.index(said[name]) if placed or name in ("polarity", "join") else _UNKNOWN
