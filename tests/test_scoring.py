@@ -4,8 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from conftest import ROOT
+from safetensors.torch import load_file, save_file
 
 import zsdx
+from zsdx.scoring.details import in_words
 from zsdx.scoring.storage import SHIPPED
 
 
@@ -83,6 +86,65 @@ def test_sides_follow_radiologists_boxes(model, data):
         model, films_of(data, one_box_on_the_right), "Right lung consolidation", "Left lung consolidation"
     )
     assert np.mean(right > left) > 0.8
+
+
+def test_zones_follow_radiologists_boxes(model, data):
+    def lone_box(low):
+        return lambda r: (
+            [b.label == "Lung Opacity" and (b.y + b.h / 2 > 0.5) == low for b in r.boxes] == [True]
+        )
+
+    leads = []
+    for low in (False, True):
+        upper, lower = scores(model, films_of(data, lone_box(low)), "Upper zone haze", "Lower zone haze")
+        leads.append(np.median(upper / lower))
+    assert leads[0] > 1.5 * leads[1]
+
+
+def test_no_large_effusion_denies_less_than_no_effusion(model, data):
+    films = films_of(data, lambda record: "Effusion" in record.expert_labels)
+    no_large, none = scores(model, films, "No large effusion", "No effusion")
+    assert (no_large >= none).all()
+    assert np.median(no_large - none) > 0.15
+
+
+def test_a_pneumothorax_is_flagged_whatever_was_asked(model, data):
+    asked, raised = [model.describe("Heart", "Enlarged heart")], {}
+    for label in ("Pneumothorax", "No Finding"):
+        readings = model.read(films_of(data, lambda r, label=label: label in r.expert_labels), asked)
+        raised[label] = np.mean(["Possible pneumothorax" in reading.alerts for reading in readings])
+    assert raised["Pneumothorax"] > 0.5
+    assert raised["No Finding"] < 0.1
+
+
+@pytest.mark.parametrize(
+    ("right", "left", "words"),
+    [
+        ([0, 0.02, 0.68], [0, 0, 0.3], "both lower zones, right more than left"),
+        ([0, 0, 0.04], [0.9, 0.06, 0], "left upper zone"),
+        ([0.15, 0.2, 0.15], [0.15, 0.2, 0.15], "throughout both lungs"),
+        ([0.5, 0, 0], [0, 0.2, 0.3], "right upper zone, and left middle and lower zones"),
+    ],
+)
+def test_a_place_is_put_into_words(right, left, words):
+    assert in_words({"right": right, "left": left}) == words
+
+
+def test_a_model_folder_of_format_1_opens(model, chest, tmp_path):
+    """The shipped weights, cut down to what that format held."""
+    for name in ("survey.safetensors", "patches.safetensors", "lexicon.txt"):
+        shutil.copy(SHIPPED / name, tmp_path)
+    shutil.copy(ROOT / "tests" / "stored" / "model-1.json", tmp_path / "config.json")
+    words, fitted = (load_file(SHIPPED / f"{name}.safetensors") for name in ("words", "calibration"))
+    for part in ("weight", "bias"):
+        del words[f"attributes.6.{part}"]
+        words |= {name: words[name][:-1] for name in (f"attributes.1.{part}", f"focus.{part}")}
+    save_file(words, tmp_path / "words.safetensors")
+    del fitted["normal"]
+    save_file(fitted, tmp_path / "calibration.safetensors")
+    old, text = zsdx.load(tmp_path), "Masses in the right lung. No effusion."
+    assert [c.to_json() for c in old.explain(text)] == [c.to_json() for c in model.explain(text)]
+    assert scores(old, [chest], text) == pytest.approx(scores(model, [chest], text), abs=0.2)
 
 
 def test_a_model_folder_that_cannot_be_used_says_why(tmp_path):

@@ -6,10 +6,11 @@ import torch
 from PIL import Image, ImageDraw
 
 import zsdx
-from zsdx.config import ModelConfig, Recipe
+from zsdx.config import Member, ModelConfig, Recipe
 from zsdx.errors import DataError
 from zsdx.learning import loop
 from zsdx.learning.datasets import DataFolder
+from zsdx.learning.evaluation.generalised import ausuc, trade_off
 from zsdx.learning.evaluation.measures import auroc
 from zsdx.learning.grammar import Grammar
 from zsdx.learning.train import train
@@ -41,7 +42,7 @@ def folder(tmp_path, chest):
 
 
 def test_training_makes_a_model_that_loads_and_never_opens_held_out_films(folder, tmp_path, chest):
-    out, config = tmp_path / "model", ModelConfig("resnet18.a1_in1k", 96)
+    out, config = tmp_path / "model", ModelConfig((Member("resnet18.a1_in1k"), Member(greys="levels")), 96)
     train(folder, out, config, Recipe(0, 2, 3, 3))
     model = zsdx.load(out)
     [reading] = model.read([model.see(chest, any_view=True)], [zsdx.load().describe("Mass", "A mass")])
@@ -54,6 +55,24 @@ def test_training_makes_a_model_that_loads_and_never_opens_held_out_films(folder
         train(folder, folder.root, config, Recipe())
 
 
+def test_a_withheld_label_is_never_opened_and_its_sign_is_not_used(folder, tmp_path):
+    with (folder.root / "films.csv").open("a") as file:
+        file.write("20,held-out.png,train,Edema|Mass,\n21,held-out.png,val,Fibrosis,\n")
+    recipe = Recipe(patch_steps=1, image_only=True, withhold=True)
+    train(DataFolder(folder.root), tmp_path / "model", ModelConfig((Member(),), 64), recipe)
+    edema, haze = zsdx.load(tmp_path / "model").explain("Pulmonary edema. Haze.")
+    assert ("not trained" in edema.reason, haze.used) == (True, True)
+
+
+def test_the_trade_off_between_seen_and_new_classes():
+    new, truth = np.array([False, True]), np.array([0, 0, 1, 1])
+    # The seen class always wins, though by less on the new class's films.
+    curve, plain = trade_off(truth, np.array([[5.0, 0], [4, 0], [2, 0], [1, 0]]), new)
+    assert (curve[plain].tolist(), ausuc(curve)) == ([1, 0], 1)
+    curve, _ = trade_off(truth, np.array([[5.0, 0], [4, 0], [2, 0], [np.nan, np.nan]]), new)
+    assert ausuc(curve) == 0.5
+
+
 def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", 0)
     calls = []
@@ -61,6 +80,7 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
     def fit(name, stop_at=2):
         torch.manual_seed(0)
         net = torch.nn.Sequential(torch.nn.Linear(3, 8), torch.nn.Dropout(), torch.nn.Linear(8, 1))
+        first = lambda name, _: name == "0.weight"  # noqa: E731
 
         def loss(random, done):
             if done >= stop_at:
@@ -69,7 +89,9 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
             x = torch.from_numpy(random.standard_normal((8, 3), np.float32))
             return (net(x)[:, 0] - x.sum(1)).square().mean()
 
-        loop.fit(loop.Run(tmp_path / name, 7, torch.device("cpu")), "toy", net, loss, 30, lambda _: 0.01)
+        loop.fit(
+            loop.Run(tmp_path / name, 7, torch.device("cpu")), "toy", net, loss, 30, lambda _: 0.01, first
+        )
         return net.state_dict()
 
     for name in ("whole", "broken"):

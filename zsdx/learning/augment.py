@@ -48,6 +48,15 @@ def warp(picture: np.ndarray, how: Warp, size: int, source: Window | None = None
     return np.asarray(image.transform((size, size), Image.Transform.AFFINE, matrix, quality))
 
 
+def tone(random: Generator, square: Pixels) -> Pixels:
+    """The same exposure through another window or lookup table."""
+    low, high = np.percentile(square[::4, ::4], [1, 99])
+    levels = np.clip((np.arange(256) - low) / (high - low + 1) * 0.9 + 0.05, 0, 1)
+    levels **= np.exp(random.triangular(-0.45, 0, 0.45))
+    levels -= random.triangular(-0.5, 0, 0.7) * np.sin(2 * np.pi * levels) / (2 * np.pi)
+    return np.rint(255 * levels).astype(np.uint8)[square]
+
+
 def weather(random: Generator, square: Pixels) -> Pixels:
     """Another machine's copy: other sharpness, shading, noise and compression.
 
@@ -65,10 +74,10 @@ def weather(random: Generator, square: Pixels) -> Pixels:
         image = image.filter(
             ImageFilter.UnsharpMask(size * random.uniform(0.004, 0.04), int(random.uniform(30, 130)), 0)
         )
-    if random.random() < 0.15:
+    if random.random() < 0.2:
         packed = io.BytesIO()
-        image.save(packed, "JPEG", quality=int(random.integers(55, 92)))
-        image = Image.open(packed)
+        image.save(packed, random.choice(["JPEG", "WEBP"]), quality=int(random.integers(60, 95)), method=0)
+        image = Image.open(packed).convert("L")
     values = np.asarray(image, dtype=np.float32)
     spread = float(values[::4, ::4].std())
     values = values + noise(random, size, 3) * (spread * random.uniform(0, 0.12))

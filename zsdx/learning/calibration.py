@@ -10,14 +10,17 @@ from zsdx.films import read_film
 from zsdx.learning import targets
 from zsdx.learning.datasets import DataFolder, Record
 from zsdx.progress import track
+from zsdx.scoring.batch import Scorer
 from zsdx.scoring.evidence import Calibration
 from zsdx.scoring.grids import Grids
 from zsdx.signs import ABNORMAL, INDEX
 from zsdx.vision.attention import pool, search_areas
 from zsdx.vision.encoder import ImageEncoder, SeenFilm
 
-_NORMAL_FILMS = 100
+_NORMAL_FILMS, _ABNORMAL_FILMS = 100, 150
 _ENOUGH = 8
+# In log-odds. Stretching a flatter sign than this would turn its noise into findings.
+_LEAST_SPREAD = 2.5
 _EXPERT_WEIGHT = 3
 
 
@@ -37,10 +40,10 @@ def _from_labels(evidence: np.ndarray, having: np.ndarray, weight: np.ndarray) -
 
 
 def _from_ranks(evidence: np.ndarray) -> tuple[float, float]:
-    """With no labels to go by: the median film scores 0.04, and 1 film in 25 scores over 0.5."""
+    """With no labels to go by: the median film scores 0.04, and at most 1 film in 25 scores over 0.5."""
     middle, high = np.percentile(evidence, [50, 96])
-    scale = float(-special.logit(0.04) / max(high - middle, 1))
-    return scale, float(-scale * (middle + max(high - middle, 1)))
+    scale = float(-special.logit(0.04) / max(high - middle, _LEAST_SPREAD))
+    return scale, float(-scale * (middle + max(high - middle, _LEAST_SPREAD)))
 
 
 def _is_normal(record: Record) -> bool:
@@ -49,8 +52,8 @@ def _is_normal(record: Record) -> bool:
     }
 
 
-def calibrate(data: DataFolder, image: ImageEncoder, anchors: torch.Tensor) -> tuple[Calibration, Grids]:
-    """The line for each sign, and the normal films that a score is set beside."""
+def calibrate(data: DataFolder, image: ImageEncoder, anchors: torch.Tensor) -> Scorer:
+    """The line for each sign, and the reference films that a score is set beside."""
     seen: dict[Record, SeenFilm] = {}
     for record in track(data.to_fit("val"), "Calibrating"):
         try:
@@ -77,6 +80,9 @@ def calibrate(data: DataFolder, image: ImageEncoder, anchors: torch.Tensor) -> t
     )
     if not normal:
         raise DataError(f'The split val needs some films labelled "{targets.NORMAL}".')
-    return Calibration(*torch.tensor(lines).T), Grids.of(
-        [seen[record] for record in normal[:_NORMAL_FILMS]], anchors
+    abnormal = [record for record, has in zip(seen, having, strict=True) if has[INDEX[ABNORMAL]]]
+    kept = normal[:_NORMAL_FILMS] + abnormal[:: max(1, len(abnormal) // _ABNORMAL_FILMS)][:_ABNORMAL_FILMS]
+    references = Grids.of([seen[record] for record in kept], anchors)
+    return Scorer(
+        anchors, Calibration(*torch.tensor(lines).T), references, torch.tensor([*map(_is_normal, kept)])
     )

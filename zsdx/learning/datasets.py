@@ -3,6 +3,8 @@
 import csv
 import re
 from collections import defaultdict
+from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -96,6 +98,12 @@ class DataFolder:
             for row in read_table(self.root / "films.csv")
             if row["file"]
         ]
+
+    def changed(self, change: Callable[[Record], Record | None]) -> "DataFolder":
+        """The same folder with each record changed, or left out where that gives None."""
+        folder = copy(self)
+        folder.records = [*filter(None, map(change, self.records))]
+        return folder
 
     def table(self, name: str) -> list[dict[str, str]]:
         """One of the sources' own tables, or no rows if the folder lacks it."""

@@ -12,9 +12,11 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from zsdx.learning.optimiser import Optimiser
 from zsdx.progress import progress_bar
 
 _CHECKPOINT_SECONDS = 120
+_FINAL_RATE = 0.02
 
 
 @dataclass(frozen=True)
@@ -66,21 +68,27 @@ def fit(
     loss: Callable[[np.random.Generator, float], Tensor],
     steps: int,
     rate: Callable[[str], float],
-    final_rate: float = 0.02,
+    orthogonal: Callable[[str, Tensor], bool] = lambda name, weights: False,
 ) -> None:
     """Train `net`, and leave it holding the running average of its weights.
 
     `loss` makes a batch from a generator and the share of training done, and returns its loss.
     The generator depends only on the seed and the step, so a resumed run ends where an unbroken
-    one would. `rate` gives each parameter's peak learning rate by its name.
+    one would. `rate` gives each parameter's peak learning rate by its name, and `orthogonal` picks
+    the matrices that take Muon's steps.
     """
     net.to(run.device).train()
-    grouped: dict[tuple[float, bool], list[Tensor]] = {}
+    grouped: dict[tuple[float, bool, bool], list[Tensor]] = {}
     for name, parameter in net.named_parameters():
         if parameter.requires_grad:
-            grouped.setdefault((rate(name), parameter.ndim > 1), []).append(parameter)
-    groups = [{"params": p, "lr": lr, "weight_decay": 0.05 * decay} for (lr, decay), p in grouped.items()]
-    optimiser = torch.optim.AdamW(groups, fused=True)
+            grouped.setdefault((rate(name), parameter.ndim > 1, orthogonal(name, parameter)), []).append(
+                parameter
+            )
+    groups = [
+        {"params": p, "lr": lr, "weight_decay": 0.05 * decay, "orthogonal": muon}
+        for (lr, decay, muon), p in grouped.items()
+    ]
+    optimiser = Optimiser(groups, fused=True)
     live = {name: value for name, value in net.named_parameters() if value.requires_grad}
     # Batch-norm statistics are averaged with the weights that they belong to.
     tracked = live | {name: value for name, value in net.named_buffers() if ".running_" in name}
@@ -93,15 +101,15 @@ def fit(
             random = np.random.default_rng([run.seed, *stage.encode(), step])
             torch.manual_seed(int(random.integers(2**62)))
             share = step / steps
-            decay = final_rate + (1 - final_rate) * (1 + math.cos(math.pi * share)) / 2
-            for group, (peak, _) in zip(optimiser.param_groups, grouped, strict=True):
+            decay = _FINAL_RATE + (1 - _FINAL_RATE) * (1 + math.cos(math.pi * share)) / 2
+            for group, (peak, *_) in zip(optimiser.param_groups, grouped, strict=True):
                 group["lr"] = peak * decay * min(1, (step + 1) / (0.03 * steps + 1))
             with torch.autocast(run.device.type, torch.bfloat16, _low_precision(run.device)):
                 value = loss(random, share)
             optimiser.zero_grad()
             value.backward()
             nn.utils.clip_grad_norm_(live.values(), 2.0)
-            optimiser.step()
+            optimiser.update(torch.bfloat16 if _low_precision(run.device) else torch.float32)
             for name, tensor in tracked.items():
                 average[name].lerp_(tensor.detach(), min(1, 12 / (step + 1)))
             if step + 1 == steps or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:

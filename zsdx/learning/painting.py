@@ -252,6 +252,26 @@ def _effusion(canvas: Canvas) -> None:
         )
 
 
+def _pneumothorax(canvas: Canvas) -> None:
+    """The lung falls from the apex and the wall. Beyond its thin edge the vessels are gone."""
+    random, lung = canvas.random, canvas.lung()
+    (top, bottom), (left, right) = extent(lung.sum(axis=1)), extent(lung.sum(axis=0))
+    root_x, root_y = (right if left + right < 1 else left), top + random.uniform(0.55, 1) * (bottom - top)
+    up, out = 1 + random.triangular(0.08, 0.2, 0.7), 1 + random.triangular(0, 0.06, 0.5)
+    source = np.stack([root_y + (canvas.y - root_y) * up, root_x + (canvas.x - root_x) * out])
+    fallen = ndimage.map_coordinates(canvas.blur(lung, 0.012), source * canvas.size, order=1)
+    outer = special.expit((np.abs(canvas.x - root_x) - 0.04) * 60) * special.expit((root_y - canvas.y) * 25)
+    gap = special.expit((0.5 - fallen) * 25) * lung * outer
+    # An opening wipes out thin bright lines, and leaves the broad ribs.
+    width = max(2, round(0.016 * canvas.size))
+    bare = canvas.blur(ndimage.grey_opening(canvas.values, (width, width)), 0.003)
+    contrast = canvas.tissue - canvas.air
+    canvas.values += gap * (bare - canvas.values - contrast * random.uniform(0.01, 0.08))
+    edge = np.exp(-(((fallen - 0.5) / random.uniform(0.06, 0.12)) ** 2)) * lung * outer
+    canvas.values += edge * contrast * random.uniform(0.04, 0.14) * (1 + 0.3 * canvas.noise(10))
+    canvas.mark(canvas.blur(gap, 0.012) * 2, "pneumothorax", unsure=("emphysema",))
+
+
 _PAINTERS: dict[Callable[[Canvas], None], float] = {
     _haze: 3,
     _consolidation: 2.5,
@@ -263,7 +283,15 @@ _PAINTERS: dict[Callable[[Canvas], None], float] = {
     _scars: 1.2,
     _band: 1,
     _effusion: 1,
+    _pneumothorax: 1.5,
 }
+PAINTED_SIGNS = frozenset(
+    {
+        *(ABNORMAL, "lung opacity", "ground-glass opacity", "consolidation", "pneumonia", "atelectasis"),
+        *("nodule", "mass", "cavity", "miliary pattern", "reticular pattern", "scarring"),
+        *("pleural effusion", "pneumothorax"),
+    }
+)
 
 
 def paint(random: Generator, square: Pixels, lungs: Floats) -> Canvas:

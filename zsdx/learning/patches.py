@@ -5,42 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from numpy.random import Generator
-from PIL import Image, ImageDraw
+from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zsdx.films import read_film
 from zsdx.learning import augment, targets
-from zsdx.learning.datasets import DataFolder, Record
+from zsdx.learning.course import BOX_SIGNS, Course
 from zsdx.learning.loop import Run, fit
 from zsdx.learning.painting import paint
-from zsdx.progress import track
 from zsdx.signs import INDEX, SIGNS
-from zsdx.vision import anatomy, framing
+from zsdx.vision import anatomy
 from zsdx.vision.attention import pool, search_areas
-from zsdx.vision.framing import Floats, Pixels, Window
-from zsdx.vision.networks import STRIDE, PatchNet, SurveyNet
-from zsdx.vision.survey import look
+from zsdx.vision.framing import Floats
+from zsdx.vision.networks import STRIDE, PatchNet
 
 _BATCH = 16
 _PAINTED = 3
-_RARE = 0.25
 # Until each share of the steps, the share of the full size: large signs are cheap to learn small.
 _GROWTH = ((0.3, 0.5), (0.65, 0.7), (1.0, 1.0))
-_BOX_SIGNS = targets.NAMED | {targets.RSNA_OPACITY: "pneumonia"}
-
-
-@dataclass(frozen=True)
-class _Film:
-    """A training film, trimmed and surveyed once."""
-
-    record: Record
-    pixels: Pixels
-    surveyed: Window
-    lungs: Floats
-    frame: Window
-    boxes: dict[str, Pixels]
-    """For each boxed label, a picture of its boxes that spans `surveyed`."""
 
 
 @dataclass
@@ -53,25 +35,6 @@ class _Lesson:
     weight: Floats
     patch_target: Floats
     patch_weight: Floats
-
-
-def _prepare(survey: SurveyNet, record: Record) -> _Film:
-    original = read_film(record.path).pixels
-    pixels, left, top = framing.trim(original)
-    seen = look(survey, pixels)
-    origin, boxes = seen.window.moved(left, top), {}
-    for label in {box.label for box in record.boxes} & _BOX_SIGNS.keys():
-        image = Image.new("L", (128, 128))
-        for box in (box for box in record.boxes if box.label == label):
-            corners = np.array([[box.x, box.y], [box.x + box.w, box.y + box.h]]) * original.shape[::-1]
-            corners = (corners - (origin.left, origin.top)) * 128 / origin.side
-            # A box's corners are seldom part of the lesion.
-            ImageDraw.Draw(image).rounded_rectangle(
-                corners.ravel().tolist(), np.ptp(corners, axis=0).min() / 3, 255
-            )
-        boxes[label] = np.asarray(image)
-    frame = framing.around_lungs(seen.lungs, seen.window)
-    return _Film(record, pixels, seen.window, seen.lungs.astype(np.float16), frame, boxes)
 
 
 def _coarse(fine: np.ndarray, grid: int) -> Floats:
@@ -88,9 +51,9 @@ def _place(lesson: _Lesson, sign: int, where: Floats, inside: float, outside: fl
 
 
 def _lesson(
-    random: Generator, film: _Film, labels: tuple[Floats, Floats], size: int, painted: bool
+    random: Generator, course: Course, index: int, net: PatchNet, size: int, painted: bool
 ) -> _Lesson:
-    grid, mirror = size // STRIDE, random.random() < 0.5
+    film, grid, mirror = course.films[index], size // STRIDE, random.random() < 0.5
     how = augment.jitter(random, film.frame, 1.0, mirror)
     square = augment.warp(film.pixels, how, size)
     sides = film.lungs[:: -1 if mirror else 1].astype(np.float32)
@@ -101,11 +64,11 @@ def _lesson(
     if canvas:
         square = np.clip(canvas.values, 0, 255).astype(np.uint8)
     located = anatomy.locate(lungs, grid)
-    target, weight = (part.copy() for part in labels)
+    target, weight = course.target[index].copy(), course.weight[index].copy()
     blank = np.zeros((len(SIGNS), grid, grid), np.float32)
     absent: np.ndarray = blank + ((target < 0.02) * weight / grid**2)[:, None, None]
     lesson = _Lesson(
-        framing.equalise(augment.weather(random, square)),
+        net.greys(augment.weather(random, augment.tone(random, square))),
         search_areas(located),
         target,
         weight,
@@ -125,7 +88,7 @@ def _lesson(
         return lesson
     for label, picture in sorted(film.boxes.items()):
         where = _coarse(augment.warp(picture, how, 4 * grid, film.surveyed) / 255, grid)
-        sign = INDEX[_BOX_SIGNS[label]]
+        sign = INDEX[BOX_SIGNS[label]]
         target[sign] = 1
         # RSNA boxed every opacity. NIH's boxes leave some out.
         _place(lesson, sign, where, 1.5, 1 if label == targets.RSNA_OPACITY else 0.4)
@@ -148,38 +111,16 @@ class _Pupil(nn.Module):
             net.project.bias.copy_(-3.5 * anchors.sum(0))
 
 
-def _attention(record: Record) -> float:
-    """How often a film is drawn. Boxes and small signs teach the most."""
-    if any(box.label != targets.RSNA_OPACITY for box in record.boxes):
-        return 2.5
-    if record.labels & {"Pneumothorax", "Nodule", "Mass", "Cardiomegaly"}:
-        return 1.6
-    return 0.7 if targets.NORMAL in record.labels and not record.boxes else 1.0
+def _mixes(name: str, weights: Tensor) -> bool:
+    """Whether it is a hidden layer that mixes channels."""
+    return weights.ndim > 1 and weights.shape[1] >= 32 and "project" not in name
 
 
 def train_patches(
-    run: Run, data: DataFolder, survey: SurveyNet, anchors: Tensor, net: PatchNet, size: int, steps: int
+    run: Run, stage: str, course: Course, anchors: Tensor, net: PatchNet, size: int, steps: int
 ) -> None:
     """Train `net` so that a patch's dot product with a sign's anchor is the log-odds of that sign."""
-    records = data.to_fit("train", "train-small")
-    films = [_prepare(survey, record) for record in track(records, "Preparing films")]
-    full = np.array([record.split == "train" for record in records])
-    clear = full & [
-        r.labels == {targets.NORMAL} and r.rsna_class in ("", targets.RSNA_NORMAL) for r in records
-    ]
-    inflation = np.array([anatomy.inflation(film.lungs.astype(np.float32)) for film in films])
-    upright = clear & [record.view != "AP" for record in records]
-    usual = inflation[upright] if upright.sum() > 1 else inflation
-    drained = targets.patients_with_pneumothorax(records)
-    labels = [
-        targets.sign_targets(record, z, record.patient in drained)
-        for record, z in zip(records, (inflation - usual.mean()) / (usual.std() + 1e-6), strict=True)
-    ]
-    # A rare sign's few films count for more, or the common signs would crowd it out.
-    commonness = np.mean([target for target, _ in labels], axis=0)
-    for target, weight in labels:
-        weight *= 1 + (target > 0.9) * (np.clip((_RARE / (commonness + 1e-3)) ** 0.6, 1, 6) - 1)
-    attention = np.array([_attention(record) for record in records])
+    films, clear = course.films, course.clear
     pupil = _Pupil(net, anchors).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     forward = torch.compile(net, dynamic=False) if run.compile else net
 
@@ -187,13 +128,13 @@ def train_patches(
         phase = next(index for index, (until, _) in enumerate(_GROWTH) if done < until)
         side = max(64, round(size * _GROWTH[phase][1] / 32) * 32)
         # The small films hold no fine detail, so they fade out as the size grows.
-        odds = attention * np.where(full, 1, (0.8, 0.3, 0.08)[phase])
+        odds = course.attention * np.where(course.full, 1, (0.8, 0.3, 0.08)[phase])
         painted = _PAINTED if clear.any() else 0
         chosen = [
             *random.choice(np.flatnonzero(clear), painted),
             *random.choice(len(films), _BATCH - painted, p=odds / odds.sum()),
         ]
-        lessons = [_lesson(random, films[i], labels[i], side, n < painted) for n, i in enumerate(chosen)]
+        lessons = [_lesson(random, course, i, net, side, n < painted) for n, i in enumerate(chosen)]
         pictures, area, target, weight, patch_target, patch_weight = (
             torch.from_numpy(np.stack(part)).float().to(run.device)
             for part in zip(*(vars(x).values() for x in lessons), strict=True)
@@ -207,4 +148,4 @@ def train_patches(
             local = F.binary_cross_entropy_with_logits(logits, patch_target, patch_weight, reduction="sum")
         return (whole + local) / _BATCH / 4
 
-    fit(run, "patches", pupil, loss, steps, lambda name: 1.5e-4 if "backbone" in name else 1e-3)
+    fit(run, stage, pupil, loss, steps, lambda name: 1.5e-4 if "backbone" in name else 1e-3, _mixes)

@@ -13,6 +13,7 @@ from zsdx.vision.framing import Floats
 NORMAL = "No Finding"
 RSNA_OPACITY = "Lung Opacity"
 RSNA_NORMAL = "Normal"
+WITHHELD = ("Edema", "Pneumonia", "Emphysema", "Fibrosis")
 
 # The sign that each of NIH's labels names.
 NAMED = {
@@ -101,6 +102,15 @@ def sign_targets(record: Record, inflation: float, had_pneumothorax: bool) -> tu
     target[SHAPE] = special.expit(3 * np.array([inflation + lift - 1.4, -inflation - 2.2]))
     weight[SHAPE] = 0.5
     return target, weight
+
+
+def withholding(record: Record) -> Record | None:
+    """A film as the generalised protocol may train on it: not at all if it has a withheld label."""
+    if (record.labels | record.expert_labels | {box.label for box in record.boxes}) & set(WITHHELD):
+        return None
+    return replace(
+        record, rsna_class="", boxes=tuple(box for box in record.boxes if box.label != RSNA_OPACITY)
+    )
 
 
 def patients_with_pneumothorax(records: Sequence[Record]) -> set[str]:

@@ -7,18 +7,22 @@ from pathlib import Path
 
 import torch
 
-from zsdx.config import ModelConfig, Recipe
+from zsdx.config import Member, ModelConfig, Recipe
 from zsdx.errors import DataError
 from zsdx.language.base import find_base
 from zsdx.language.encoder import TextEncoder
 from zsdx.learning.calibration import calibrate
+from zsdx.learning.course import Course, prepare
 from zsdx.learning.datasets import DataFolder
 from zsdx.learning.grammar import Grammar
 from zsdx.learning.loop import Run
+from zsdx.learning.painting import PAINTED_SIGNS
 from zsdx.learning.patches import train_patches
 from zsdx.learning.survey import train_survey
+from zsdx.learning.targets import withholding
 from zsdx.learning.words import new_text_net, train_words
-from zsdx.scoring.storage import best_device, save_model
+from zsdx.scoring.storage import SHIPPED, best_device, load_model, member_names, save_model
+from zsdx.signs import SIGNS
 from zsdx.vision.encoder import ImageEncoder
 from zsdx.vision.networks import PatchNet
 
@@ -26,7 +30,8 @@ from zsdx.vision.networks import PatchNet
 def _claim(folder: Path, data: DataFolder, config: ModelConfig, recipe: Recipe) -> None:
     """Checkpoints resume only the run that wrote them, and no other model is overwritten."""
     films = hashlib.sha256((data.root / "films.csv").read_bytes()).hexdigest()
-    plan, record = asdict(config) | asdict(recipe) | {"films": films}, folder / "run.json"
+    plan = json.loads(json.dumps(asdict(config) | asdict(recipe) | {"films": films}))
+    record = folder / "run.json"
     if record.exists():
         if changed := [
             key for key, value in json.loads(record.read_text()).items() if plan.get(key) != value
@@ -42,24 +47,45 @@ def _claim(folder: Path, data: DataFolder, config: ModelConfig, recipe: Recipe) 
         record.write_text(json.dumps(plan, indent=2))
 
 
+def _new_member(member: Member, dimensions: int, seed: int) -> PatchNet:
+    torch.manual_seed(seed)
+    try:
+        return PatchNet(member, dimensions, pretrained=True)
+    except (RuntimeError, OSError, TypeError) as error:
+        raise DataError(f"The backbone {member.backbone} cannot be loaded: {error}") from error
+
+
+def _untaught(course: Course) -> frozenset[str]:
+    shown = zip(SIGNS, course.target.max(axis=0) > 0.3, strict=True)
+    return frozenset(sign.name for sign, any_film in shown if not any_film) - PAINTED_SIGNS
+
+
 def train(data: DataFolder, out: Path, config: ModelConfig, recipe: Recipe, compile: bool = False) -> None:
     """Train a model into `out`, or carry on from the checkpoints there."""
-    splits = ("anatomy", "gate-train", "train", "val")
+    data = data.changed(withholding) if recipe.withhold else data
+    splits = ("train", "val") if recipe.image_only else ("anatomy", "gate-train", "train", "val")
     if missing := [
         record.path for split in splits for record in data.to_fit(split) if not record.path.is_file()
     ]:
         raise DataError(f"{len(missing)} of the films in films.csv are missing, such as {missing[0]}.")
-    words = new_text_net(find_base(config.text_encoder), recipe.seed)
-    anchors = words.anchors.clone()
-    torch.manual_seed(recipe.seed)
-    try:
-        patches = PatchNet(config.backbone, anchors.shape[1], pretrained=True)
-    except (RuntimeError, OSError, TypeError) as error:
-        raise DataError(f"The backbone {config.backbone} cannot be loaded: {error}") from error
     run = Run(out / "checkpoints", recipe.seed, best_device(), compile)
+    shipped = load_model(SHIPPED, None, run.device) if recipe.image_only else None
+    words = shipped.text.net if shipped else new_text_net(find_base(config.text_encoder), recipe.seed)
+    anchors = words.anchors.cpu().clone()
+    members = [_new_member(m, anchors.shape[1], recipe.seed + i) for i, m in enumerate(config.members)]
     _claim(run.folder, data, config, recipe)
-    train_words(run, words, recipe.word_steps)
-    survey = train_survey(run, data, config.survey_backbone, recipe.survey_steps)
-    train_patches(run, data, survey, anchors, patches, config.size, recipe.patch_steps)
-    image = ImageEncoder(survey, patches, config.size)
-    save_model(out, config, TextEncoder(words, Grammar().lexicon()), image, *calibrate(data, image, anchors))
+    if shipped:
+        survey, lexicon = shipped.image.survey, shipped.text.lexicon
+    else:
+        train_words(run, words, recipe.word_steps)
+        survey, lexicon = (
+            train_survey(run, data, config.survey_backbone, recipe.survey_steps),
+            Grammar().lexicon(),
+        )
+    course = prepare(data, survey)
+    for name, member in zip(member_names(config), members, strict=True):
+        train_patches(run, name, course, anchors, member, config.size, recipe.patch_steps)
+    image = ImageEncoder(survey, members, config.size)
+    save_model(
+        out, config, TextEncoder(words, lexicon, _untaught(course)), image, calibrate(data, image, anchors)
+    )

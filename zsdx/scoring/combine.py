@@ -8,7 +8,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from zsdx.language.clause import Clause
-from zsdx.scoring.evidence import DOUBT, Evidence, to_peak
+from zsdx.scoring.evidence import DOUBT, Evidence
+from zsdx.scoring.grids import to_peak
 
 Found = Sequence[tuple[Clause, Evidence]]
 
@@ -28,7 +29,6 @@ class Verdict:
     """The log of its weight in the differential, if its signs were the film's plainest."""
     odds: Tensor | None
     """How plain its signs are. None for a description of absence."""
-    heat: Tensor
 
     def support(self, plainest: Tensor) -> Tensor:
         """The log of its weight in the differential: less, if it leaves a plainer sign unexplained."""
@@ -63,12 +63,9 @@ def _glow(shown: Sequence[Evidence], weights: Sequence[float]) -> Tensor:
 
 def combine(found: Found) -> Verdict:
     required, optional, absent = _sorted(found)
-    if not required:  # a description of absence: its heatmap shows what contradicts it
-        against = [evidence for _, evidence in absent]
-        clear = torch.stack([F.logsigmoid(-evidence.odds) for evidence in against]).sum(0)
-        return Verdict(
-            clear.exp(), clear, None, (1 - clear.exp())[:, None, None] * _glow(against, [1] * len(against))
-        )
+    if not required:  # a description of absence
+        clear = torch.stack([F.logsigmoid(-evidence.odds) for _, evidence in absent]).sum(0)
+        return Verdict(clear.exp(), clear, None)
     best = []
     for group in required:
         stacked = torch.stack([torch.stack([e.odds, e.anywhere, e.pattern]) for e in group])
@@ -87,11 +84,19 @@ def combine(found: Found) -> Verdict:
     fit = torch.minimum(fit, _FITTING * fit)
     # Halfway to its best sign, or a disease of many signs would lose to each of them alone.
     plain = (anywhere.mean(0) + anywhere.amax(0)) / 2 + bonus
+    return Verdict(score, F.logsigmoid(plain) + fit + penalty, plain)
+
+
+def heat(found: Found) -> Tensor:
+    """Where the score comes from or, for a description of absence, what contradicts it."""
+    required, optional, absent = _sorted(found)
+    score = combine(found).score[:, None, None]
+    if not required:
+        return (1 - score) * _glow([evidence for _, evidence in absent], [1] * len(absent))
     shown = [evidence for group in required for evidence in group]
-    heat = score[:, None, None] * _glow([*shown, *optional], [1] * len(shown) + [_POSSIBLE] * len(optional))
-    return Verdict(score, F.logsigmoid(plain) + fit + penalty, plain, heat)
+    return score * _glow([*shown, *optional], [1] * len(shown) + [_POSSIBLE] * len(optional))
 
 
-def references(abnormal: Evidence) -> tuple[Tensor, Tensor]:
+def references(abnormal: Tensor) -> tuple[Tensor, Tensor]:
     """The support for a normal film, and for an abnormal one that no description fits."""
-    return F.logsigmoid(-abnormal.odds), F.logsigmoid(abnormal.odds) + torch.tensor(_UNEXPLAINED).log()
+    return F.logsigmoid(-abnormal), F.logsigmoid(abnormal) + torch.tensor(_UNEXPLAINED).log()

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
-from zsdx.language.clause import Place
-from zsdx.scoring.grids import Grids
+from zsdx.language.clause import Clause
+from zsdx.scoring import pattern
+from zsdx.scoring.grids import Grids, to_peak, total
 from zsdx.signs import ABNORMAL, SIGNS
 from zsdx.vision.attention import IN_WALL, pool
 
@@ -14,6 +16,12 @@ from zsdx.vision.attention import IN_WALL, pool
 _STRAY_ZONE, _STRAY_DEPTH = 0.015, 0.2
 # In log-odds: on a sick film most signs rise a little, and that is no contradiction.
 DOUBT = 1.0
+_SIDES = ("left", "right")
+_MISPLACED = 0.4  # how much a sign loses for lying mostly elsewhere, or in another spread
+# A sign is large if it covers this share of one side above this height.
+_LARGE, _BASE = 0.15, 0.72
+# Pooling dilutes a lesion's own log-odds by about this much.
+_ONE_LESION = 2.0
 
 
 @dataclass(frozen=True)
@@ -38,64 +46,35 @@ class Evidence:
     """Where it shows, with 1 at its strongest patch."""
 
 
-def _total(values: Tensor) -> Tensor:
-    return values.sum(dim=(1, 2)) + 1e-9
+def _bulk(grids: Grids, odds: Tensor) -> Tensor:
+    """The log-odds that a sign is large: that it covers much of one lung, above the base."""
+    above = grids.chest * torch.sigmoid((_BASE - grids.height) * 22)
+    covered = [total(odds.sigmoid() * above * (s := grids.side(side))) / total(above * s) for side in _SIDES]
+    return 4 * torch.log(torch.maximum(*covered) / _LARGE + 1e-6)
 
 
-def to_peak(maps: Tensor) -> Tensor:
-    return maps / maps.amax(dim=(1, 2), keepdim=True).clamp_min(1e-30)
-
-
-def _pattern(grids: Grids, shown: Tensor, place: Place) -> tuple[Tensor, Tensor]:
-    """The fit of a map to the whole place, and to its spread alone."""
-    shown = to_peak(shown) ** 2  # the faint halo around a lesion is not its extent
-    left = _total(shown * grids.side("left")) / _total(shown)
-    lopsided = (2 * left - 1).abs()
-    fit = {
-        "any": 0 * left,
-        "left": 4 * (left - 0.6),
-        "right": 4 * (0.4 - left),
-        "both": 3 * (0.62 - lopsided),
-        "one": 3 * (lopsided - 0.62),
-    }[place.side]
-    for region in (grids.zone(place), grids.depth(place)):
-        # Against the share that it would have if it were spread evenly through the lungs.
-        share, even = _total(shown * region) / _total(shown), _total(grids.lung * region) / _total(grids.lung)
-        fit = fit + torch.log((share + 0.1) / (even + 0.1))
-    extent = torch.log(_total(shown) / _total(grids.lung))
-    spread = {
-        "any": 0 * extent,
-        "focal": -1.5 - extent,
-        "multiple": 0.5 * (extent + 1.9),
-        "diffuse": extent + 1.0,
-    }[place.spread].clamp(-1.5, 0.6)
-    return fit + spread, spread
-
-
-def find(
-    grids: Grids, calibration: Calibration, blend: Tensor, place: Place, absent: bool = False
-) -> Evidence:
-    """The evidence for an embedding, given as its `blend` of the signs' anchors."""
+def find(grids: Grids, calibration: Calibration, blend: Tensor, clause: Clause) -> Evidence:
+    """The evidence for a clause, whose embedding is this `blend` of the signs' anchors."""
+    place, absent, sign = clause.place, clause.polarity == "absent", SIGNS[int(blend.argmax())]
     logits = torch.einsum("fshw,s->fhw", grids.signs, blend)
     area = grids.chest.clamp_min(float(blend @ IN_WALL))
     scale, offset = blend @ calibration.scale, blend @ calibration.offset
-    region = grids.zone(place) * grids.depth(place)
-    if not absent:
-        region = grids.zone(place).clamp_min(_STRAY_ZONE) * grids.depth(place).clamp_min(_STRAY_DEPTH)
     anywhere = scale * pool(logits, area) + offset
+    zone, depth = grids.zone(place), grids.depth(place)
+    region = zone * depth if absent else zone.clamp_min(_STRAY_ZONE) * depth.clamp_min(_STRAY_DEPTH)
+    widespread = sign.form == "shadow" and not absent and (place.side == "both" or place.spread == "diffuse")
 
-    def within(part: Tensor) -> Tensor:
+    def within(side: Tensor) -> Tensor:
+        if widespread:  # one hot patch is not enough: more of the lung counts for more
+            lung = grids.lung * side
+            return scale * total(logits * lung) / total(lung) + offset
         # A part holds less evidence than the whole, and is not marked down for being a part.
-        size = 0 if absent else torch.log(_total(grids.lung * part) / _total(grids.lung))
-        return torch.minimum(anywhere, scale * (pool(logits, area * part) - size) + offset)
+        size = 0 if absent else torch.log(total(grids.lung * region * side) / total(grids.lung))
+        return torch.minimum(anywhere, scale * (pool(logits, area * region * side) - size) + offset)
 
-    shown = torch.sigmoid(logits) * area
-    pattern, spread = _pattern(grids, shown, place)
-    if place.side in ("left", "right"):
-        region = region * grids.side(place.side)
+    side = grids.side(place.side) if place.side in _SIDES else torch.ones(1)
     if place.side == "one" or (place.side == "both" and not absent):
-        sides = torch.stack([within(region * grids.side(side)) for side in ("left", "right")])
-        less, more = sides.aminmax(dim=0)
+        less, more = torch.stack([within(grids.side(each)) for each in _SIDES]).aminmax(dim=0)
         if absent:  # "the other lung is clear"
             odds = less
         elif place.side == "both":
@@ -103,13 +82,34 @@ def find(
         else:  # there on one side, and not plainly there on the other
             odds = torch.logit(more.sigmoid() * torch.sigmoid(DOUBT - less), 1e-6)
     else:
-        odds = within(region)
+        odds = within(side)
+    shown = torch.sigmoid(logits) * area
+    truths = pattern.truths(grids, shown, place, sign.form == "lump")
     if not absent:
-        odds = odds + 0.5 * spread.clamp_max(0)
-    return Evidence(odds, anywhere, pattern, to_peak(shown * region))
+        # "Patchy" is said of one patch as well as of many, but "multiple masses" is a count.
+        counted = place.spread != "multiple" or sign.form == "lump"
+        for word in filter(truths.__contains__, ("zone", "spread") if counted else ("zone",)):
+            odds = odds + _MISPLACED * F.logsigmoid(truths[word] + DOUBT)
+    if clause.size != "any":
+        regional = sign.lies in ("lungs", "pleura")
+        large = (
+            _bulk(grids, scale * (logits - _ONE_LESION) + offset + torch.log(side))
+            if regional
+            else anywhere - 1.5
+        )
+        truths["size"] = large if clause.size == "large" else -large
+        # A film with more than "a small effusion" still shows one.
+        odds = torch.minimum(odds, large) if clause.size == "large" else odds
+    fit = sum(map(pattern.fit, truths.values()), torch.zeros_like(odds))
+    return Evidence(odds, anywhere, fit, to_peak(shown * region * side))
 
 
-def strongest(grids: Grids, calibration: Calibration) -> Tensor:
-    """The log-odds of each film's plainest checked sign: what a description ought to explain."""
-    odds = calibration.scale * pool(grids.signs, grids.chest[:, None]) + calibration.offset
+def sign_odds(grids: Grids, calibration: Calibration) -> Tensor:
+    """The log-odds of every sign, anywhere on each film."""
+    areas = torch.maximum(grids.chest[:, None], IN_WALL[:, None, None])
+    return calibration.scale * pool(grids.signs, areas) + calibration.offset
+
+
+def strongest(odds: Tensor) -> Tensor:
+    """Of those, each film's plainest checked sign: what a description ought to explain."""
     return odds[:, [sign.checked and sign.name != ABNORMAL for sign in SIGNS]].amax(1)

@@ -22,6 +22,14 @@ _ZONES = {
 _PERIPHERY = 0.58
 
 
+def total(maps: Tensor) -> Tensor:
+    return maps.sum(dim=(-2, -1)) + 1e-9
+
+
+def to_peak(maps: Tensor) -> Tensor:
+    return maps / maps.amax(dim=(1, 2), keepdim=True).clamp_min(1e-30)
+
+
 @dataclass(frozen=True)
 class Grids:
     """`signs` is (films, signs, rows, columns); the rest are the fields of `Anatomy`, per film.
@@ -41,6 +49,9 @@ class Grids:
         signs = torch.stack([(film.patches.float() @ anchors.T).permute(2, 0, 1) for film in films])
         fields = zip(*(vars(film.anatomy).values() for film in films), strict=True)
         return cls(signs, *(torch.from_numpy(np.stack(field)) for field in fields))
+
+    def film(self, index: int) -> "Grids":
+        return Grids(*(values[index : index + 1] for values in vars(self).values()))
 
     def side(self, side: str) -> Tensor:
         return torch.sigmoid(self.across * (25 if side == "left" else -25))

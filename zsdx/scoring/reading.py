@@ -1,46 +1,54 @@
 """What the model says about one film."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from zsdx.films import Film
 from zsdx.language.clause import Clause, Disease
-from zsdx.vision.encoder import SeenFilm
 from zsdx.vision.framing import Floats
 
 NORMAL = "Normal"
 NONE_OF_THESE = "None of these"
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 @dataclass(frozen=True)
 class Part:
-    """One clause's part in a score. Both numbers are None for a clause that was not used."""
+    """One clause's part in a score. All but `clause` are None for a clause that was not used."""
 
     clause: Clause
     shown: float | None = None
     """How strongly the film shows the clause's sign in the clause's place, from 0 to 1."""
     effect: float | None = None
     """The score, less what it would be without this clause. None if it is the only one."""
+    heatmap: Floats | None = field(default=None, repr=False, compare=False)
+    """Where the clause's sign shows. Its brightest point equals `shown`."""
 
 
-class Heatmaps(Mapping[str, Floats]):
-    """Maps over the whole film, each drawn from its patches when it is asked for."""
+class Lazy(Mapping[str, T]):
+    """A value for each name, worked out when it is first asked for."""
 
-    def __init__(self, seen: SeenFilm, patches: dict[str, Floats]) -> None:
-        self._seen = seen
-        self._patches = patches
+    def __init__(self, names: Collection[str], make: Callable[[str], T]) -> None:
+        self._names, self._make = names, make
+        self._made: dict[str, T] = {}
 
-    def __getitem__(self, name: str) -> Floats:
-        return self._seen.on_film(self._patches[name])
+    def then(self, change: Callable[[T], U]) -> "Lazy[U]":
+        return Lazy(self._names, lambda name: change(self[name]))
+
+    def __getitem__(self, name: str) -> T:
+        if name not in self._made:
+            self._made[name] = self._make(name)
+        return self._made[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._patches)
+        return iter(self._names)
 
     def __len__(self) -> int:
-        return len(self._patches)
+        return len(self._names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +58,8 @@ class Reading:
     film: Film
     """The film as it was read: turned upright or inverted, if `notes` says so."""
     notes: tuple[str, ...]
+    alerts: tuple[str, ...]
+    """Urgent findings, which are looked for whatever was asked."""
     diseases: dict[str, Disease]
     scores: dict[str, float]
     differential: dict[str, float]
@@ -57,8 +67,10 @@ class Reading:
     above_normal: dict[str, float]
     """The share of normal reference films that score lower."""
     model_version: str
-    parts: dict[str, tuple[Part, ...]] = field(repr=False)
+    parts: Mapping[str, tuple[Part, ...]] = field(repr=False)
     heatmaps: Mapping[str, Floats] = field(repr=False)
+    places: Mapping[str, str] = field(repr=False)
+    """Where each heatmap lies, in words. Empty where it is faint or has no zone."""
 
     @property
     def peaks(self) -> dict[str, tuple[float, float]]:
@@ -77,5 +89,7 @@ class Reading:
             "differential": self.differential,
             "above_normal": self.above_normal,
             "peaks": self.peaks,
+            "places": dict(self.places),
+            "alerts": self.alerts,
             "notes": self.notes,
         }

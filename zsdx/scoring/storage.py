@@ -6,17 +6,20 @@ import os
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from zsdx.config import ModelConfig
+from zsdx.config import Member, ModelConfig
 from zsdx.errors import ModelError
 from zsdx.language.base import find_base
 from zsdx.language.encoder import TextEncoder
 from zsdx.language.network import TextNet
+from zsdx.scoring import migrations
+from zsdx.scoring.batch import Scorer
 from zsdx.scoring.evidence import Calibration
 from zsdx.scoring.grids import Grids
 from zsdx.scoring.model import Model
@@ -24,54 +27,59 @@ from zsdx.signs import SIGNS
 from zsdx.vision.encoder import ImageEncoder
 from zsdx.vision.networks import PatchNet, SurveyNet
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).parents[1] / "weights"
-_PARTS = ("words", "survey", "patches", "calibration")
 
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def member_names(config: ModelConfig) -> list[str]:
+    return ["patches", *(f"patches-{number}" for number in range(2, len(config.members) + 1))]
+
+
+def _files(folder: Path, config: ModelConfig) -> list[Path]:
+    return [
+        folder / f"{name}.safetensors" for name in ("words", "survey", *member_names(config), "calibration")
+    ]
+
+
 def save_model(
-    folder: Path,
-    config: ModelConfig,
-    text: TextEncoder,
-    image: ImageEncoder,
-    calibration: Calibration,
-    normal_films: Grids,
+    folder: Path, config: ModelConfig, text: TextEncoder, image: ImageEncoder, scorer: Scorer
 ) -> None:
     parts: tuple[Mapping[str, Tensor], ...] = (
         text.net.tuned(),
         image.survey.state_dict(),
-        image.patches.state_dict(),
-        vars(calibration) | vars(normal_films),
+        *(member.state_dict() for member in image.members),
+        vars(scorer.calibration) | vars(scorer.references) | {"normal": scorer.normal},
     )
     folder.mkdir(parents=True, exist_ok=True)
-    for name, tensors in zip(_PARTS, parts, strict=True):
+    for file, tensors in zip(_files(folder, config), parts, strict=True):
         halved = {
             key: (value.half() if value.is_floating_point() else value).contiguous()
             for key, value in tensors.items()
         }
-        save_file(halved, folder / f"{name}.safetensors")
+        save_file(halved, file)
     (folder / "lexicon.txt").write_text("\n".join(text.lexicon) + "\n", "utf-8")
     stored = {
         "format_version": FORMAT_VERSION,
         "model": asdict(config),
         "signs": [sign.name for sign in SIGNS],
+        "untaught": sorted(text.untaught),
     }
     (folder / "config.json").write_text(json.dumps(stored, indent=2) + "\n", "utf-8")
 
 
-def _config(folder: Path) -> ModelConfig:
+def _stored(folder: Path) -> dict[str, Any]:
     stored = json.loads((folder / "config.json").read_text("utf-8"))
-    if stored["format_version"] != FORMAT_VERSION:
+    if stored["format_version"] > FORMAT_VERSION:
         raise ModelError(
             f"The model in {folder} has format {stored['format_version']}, from a newer zsdx. Upgrade zsdx."
         )
     if stored["signs"] != [sign.name for sign in SIGNS]:
         raise ModelError(f"The model in {folder} was trained on other signs than this zsdx knows.")
-    return ModelConfig(**stored["model"])
+    return migrations.config_from_1(stored) if stored["format_version"] == 1 else stored
 
 
 def _text_net(base: Path, name: str, tuned: dict[str, Tensor]) -> TextNet:
@@ -90,30 +98,28 @@ def _text_net(base: Path, name: str, tuned: dict[str, Tensor]) -> TextNet:
 
 def load_model(folder: Path, text_encoder: str | os.PathLike[str] | None, device: torch.device) -> Model:
     try:
-        config = _config(folder)
-        files = [folder / f"{name}.safetensors" for name in _PARTS]
-        tuned, survey_weights, patch_weights, fitted = map(load_file, files)
+        stored = _stored(folder)
+        listed = tuple(Member(**member) for member in stored["model"]["members"])
+        config = ModelConfig(**stored["model"] | {"members": listed})
+        files = _files(folder, config)
+        tuned, *image_weights, fitted = map(load_file, files)
+        if stored["format_version"] == 1:
+            tuned, fitted = migrations.words_from_1(tuned), migrations.calibration_from_1(fitted)
         lexicon = (folder / "lexicon.txt").read_text("utf-8").split()
-        survey, patches = (
-            SurveyNet(config.survey_backbone),
-            PatchNet(config.backbone, tuned["anchors"].shape[1]),
-        )
-        survey.load_state_dict(survey_weights)
-        patches.load_state_dict(patch_weights)
+        survey = SurveyNet(config.survey_backbone)
+        members = [PatchNet(member, tuned["anchors"].shape[1]) for member in config.members]
+        for net, weights in zip([survey, *members], image_weights, strict=True):
+            net.load_state_dict(weights)
         fitted = {key: value.float() for key, value in fitted.items()}
-        calibration, normal_films = Calibration(fitted.pop("scale"), fitted.pop("offset")), Grids(**fitted)
+        calibration, normal = Calibration(fitted.pop("scale"), fitted.pop("offset")), fitted.pop("normal") > 0
+        version = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:10]
+        scorer = Scorer(tuned["anchors"].float(), calibration, Grids(**fitted), normal, version)
         words = _text_net(find_base(config.text_encoder, text_encoder), config.text_encoder, tuned)
+        text = TextEncoder(words, lexicon, frozenset(stored["untaught"]))
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
         raise ModelError(
             f"{folder} is not a whole zsdx model folder ({error}). Give the folder that `zsdx train` made."
         ) from error
-    for net in (words, survey, patches):
+    for net in (words, survey, *members):
         net.to(device, memory_format=torch.channels_last).eval().requires_grad_(False)  # type: ignore[call-overload]
-    version = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:10]
-    return Model(
-        TextEncoder(words, lexicon),
-        ImageEncoder(survey, patches, config.size),
-        calibration,
-        normal_films,
-        version,
-    )
+    return Model(text, ImageEncoder(survey, members, config.size), scorer)

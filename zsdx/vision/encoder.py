@@ -1,5 +1,6 @@
 """Film to patch embeddings. This half is computed once per film, whatever is asked of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,7 +11,7 @@ from torch import Tensor
 from zsdx.films import Film
 from zsdx.vision import framing
 from zsdx.vision.anatomy import Anatomy, locate
-from zsdx.vision.framing import Floats, Window
+from zsdx.vision.framing import Floats, Pixels, Window
 from zsdx.vision.networks import STRIDE, PatchNet, SurveyNet
 from zsdx.vision.survey import admit
 
@@ -43,10 +44,19 @@ class SeenFilm:
 
 
 class ImageEncoder:
-    def __init__(self, survey: SurveyNet, patches: PatchNet, size: int) -> None:
+    def __init__(self, survey: SurveyNet, members: Sequence[PatchNet], size: int) -> None:
         self.survey = survey
-        self.patches = patches
+        self.members = members
         self.size = size
+
+    def _embed(self, square: Pixels) -> Tensor:
+        looks = []
+        for net in self.members:
+            picture = torch.from_numpy(net.greys(square)).to(next(net.parameters()).device)
+            # Signs look the same in a mirror, so two looks steady each other. Sides come from anatomy.
+            straight, mirrored = net(torch.stack([picture, picture.flip(1)])[:, None])
+            looks += [straight, mirrored.flip(1)]
+        return torch.stack(looks).mean(0).cpu().half()
 
     @torch.inference_mode()
     def see(self, film: Film, any_view: bool = False) -> SeenFilm:
@@ -56,11 +66,7 @@ class ImageEncoder:
         lungs = np.stack(
             [framing.resample(lung, survey.window, frame, (_OUTLINE_SIDE,) * 2) for lung in survey.lungs]
         )
-        picture = torch.from_numpy(framing.equalise(framing.cut(admitted.inner, frame, self.size)))
-        # Signs look the same in a mirror, so two looks steady each other. Sides come from anatomy.
-        pair = torch.stack([picture, picture.flip(1)])[:, None].to(next(self.patches.parameters()).device)
-        straight, mirrored = self.patches(pair)
-        patches = ((straight + mirrored.flip(1)) / 2).cpu().half()
+        patches = self._embed(framing.cut(admitted.inner, frame, self.size))
         located = locate(lungs, self.size // STRIDE)
         return SeenFilm(
             admitted.film, admitted.notes, frame.moved(*admitted.offset), patches, located, lungs.max(axis=0)

@@ -93,6 +93,16 @@ def equalise(square: Pixels) -> Floats:
     return ((ranks - 0.5) * 12**0.5).astype(np.float32)[square]
 
 
+def standardise(square: Pixels) -> Floats:
+    """Grey levels as they are, with mean 0 and variance 1 within the middle of the picture."""
+    edge = len(square) // 7
+    middle = square[edge:-edge, edge:-edge].astype(np.float32)
+    return np.clip((square - middle.mean()) / (middle.std() + 1e-3), -3, 3)
+
+
+GREYS = {"ranks": equalise, "levels": standardise}
+
+
 def resample(values: Floats, source: Window, target: Window, shape: tuple[int, int]) -> Floats:
     """A map that spans `source`, on a grid whose longer side spans `target`; 0 outside it."""
     scale = len(values) / source.side

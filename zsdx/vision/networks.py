@@ -5,6 +5,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from zsdx.config import Member
+from zsdx.vision.framing import GREYS
+
 SURVEY_SIZE = 128
 VIEWS = ("frontal", "lateral", "other")
 STRIDE = 16
@@ -59,9 +62,10 @@ class SurveyNet(nn.Module):
 class PatchNet(nn.Module):
     """Projects each 16-pixel patch of a framed film into the text encoder's space."""
 
-    def __init__(self, backbone: str, dimensions: int, pretrained: bool = False) -> None:
+    def __init__(self, member: Member, dimensions: int, pretrained: bool = False) -> None:
         super().__init__()
-        self.backbone = _backbone(backbone, pretrained, 0.15)
+        self.greys = GREYS[member.greys]
+        self.backbone = _backbone(member.backbone, pretrained, 0.15)
         fine, middle, coarse = self.backbone.feature_info.channels()  # type: ignore[union-attr, operator]
         self.entries = nn.ModuleList(
             [_entry(fine, _WIDTH, 2), _entry(middle, _WIDTH), _entry(coarse, _WIDTH)]

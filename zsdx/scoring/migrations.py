@@ -1,0 +1,32 @@
+"""Model folders of earlier formats, brought up to date in memory. The folder is not changed."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+
+def config_from_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had one patch network, which saw grey levels as ranks."""
+    model = dict(stored["model"])
+    model["members"] = [{"backbone": model.pop("backbone"), "greys": "ranks"}]
+    return stored | {"model": model, "untaught": []}
+
+
+def words_from_1(tuned: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Its text network never answers "on the same side", and gives every clause the size "any"."""
+    width = tuned["anchors"].shape[1]
+
+    def longer(name: str, bias: float) -> dict[str, Tensor]:
+        return {
+            f"{name}.weight": torch.cat([tuned[f"{name}.weight"], torch.zeros(1, width)]),
+            f"{name}.bias": torch.cat([tuned[f"{name}.bias"], torch.tensor([bias])]),
+        }
+
+    size = {"attributes.6.weight": torch.zeros(3, width), "attributes.6.bias": torch.tensor([1.0, 0, 0])}
+    return tuned | longer("attributes.1", -1e4) | longer("focus", 0) | size
+
+
+def calibration_from_1(fitted: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Its reference films were all normal."""
+    return fitted | {"normal": torch.ones(len(fitted["signs"]))}
