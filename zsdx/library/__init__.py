@@ -1,33 +1,6 @@
-"""The built-in diseases."""
+"""The built-in diseases, and the ones that the user has saved."""
 
-import tomllib
-from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
+from zsdx.library.entry import Entry, built_in, shipped_as
+from zsdx.library.store import Library
 
-
-@dataclass(frozen=True)
-class Entry:
-    name: str
-    description: str
-    seen: bool = False
-    """Whether films with this label were trained on. If not, the words alone define it."""
-    chosen: bool = False
-    """Whether the app starts with it."""
-    caution: str = ""
-
-    @property
-    def standing(self) -> str:
-        return "Seen in training" if self.seen else "Described only"
-
-
-@cache
-def built_in() -> tuple[Entry, ...]:
-    stored = tomllib.loads((files(__name__) / "diseases.toml").read_text("utf-8"))
-    return tuple(Entry(**entry) for entry in stored["disease"])
-
-
-def entry_for(name: str, description: str) -> Entry:
-    """The built-in entry with this very name and wording, or else a plain one."""
-    same = (entry for entry in built_in() if (entry.name, entry.description) == (name, description))
-    return next(same, Entry(name, description))
+__all__ = ["Entry", "Library", "built_in", "shipped_as"]
