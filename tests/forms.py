@@ -44,6 +44,21 @@ def dicom(*args, **attributes):
     return saved(dataset(*args, **attributes))
 
 
+def patient(name, number, date="20260102", pixels=None, **attributes):
+    """A film in a study of its own."""
+    return dicom(
+        bits(8)[::2, ::2] if pixels is None else pixels,
+        8,
+        SpecificCharacterSet="ISO_IR 192",
+        PatientName=name,
+        PatientID=number,
+        StudyDate=date,
+        StudyInstanceUID=uid.generate_uid(),
+        SeriesInstanceUID=uid.generate_uid(),
+        **attributes,
+    )
+
+
 def wrapped(stream, syntax, stored=12):
     ds = dataset(bits(stored), stored, PixelData=encapsulate([bytes(stream)]))
     ds["PixelData"].VR = "OB"

@@ -5,10 +5,12 @@ import subprocess
 import sys
 
 import pytest
-from conftest import CHEST, LEG
+from conftest import CHEST, LEG, ROOT
 
 from zsdx.config import ModelConfig
 from zsdx.language.base import find_base
+from zsdx.library import Entry, Library
+from zsdx.reports import accuracy
 
 
 def run(*arguments, **environment):
@@ -69,13 +71,32 @@ def test_offline_the_text_encoder_comes_from_a_folder_or_the_message_says_how(tm
     assert "Tuberculosis" in done.stdout
 
 
-def test_evaluate_reaches_the_floor_on_the_seven_signs(data, tmp_path):
-    done = run("evaluate", "--data", data.root, "--out", tmp_path / "rows.json")
+def test_score_looks_for_the_users_saved_diseases_and_writes_dicom(tmp_path):
+    Library(tmp_path / "library").save(Entry("Mine", "Like lung metastases, but on the left."))
+    done = run("score", CHEST, "--format", "jsonl", "--dicom", tmp_path / "out", ZSDX_HOME=str(tmp_path))
+    assert json.loads(done.stdout)["peaks"]["Mine"][0] > 0.5
+    assert len(list((tmp_path / "out").glob("*.dcm"))) == 3
+
+
+def test_evaluate_gives_the_figures_that_are_shipped(data, model, tmp_path):
+    done = run(
+        "evaluate", "--data", data.root, "--out", tmp_path / "rows.json", "--plots", tmp_path / "p.html"
+    )
     assert done.returncode == 0, done.stderr
+    assert "Tuberculosis against normal" in (tmp_path / "p.html").read_text()
     sections = json.loads((tmp_path / "rows.json").read_text())["sections"]
+    shipped = accuracy.shipped()
+    assert shipped.model == model.version
+    for title, rows in sections.items():
+        saved = [(row.name, row.words, pytest.approx(row.value, abs=0.04)) for row in shipped.sections[title]]
+        assert [(row["name"], row["words"], row["value"]) for row in rows] == saved
     figures = {row["name"]: row["value"] for rows in sections.values() for row in rows}
-    assert figures["Seven signs, by radiologists' labels"] >= 0.83
-    assert figures["Tuberculosis against normal"] > 0.8
-    assert figures["COVID-19 against no finding"] > 0.8
+    assert figures["Seven signs, by radiologists' labels"] >= 0.86
+    assert figures["Tuberculosis against normal"] > 0.82
+    assert figures["COVID-19 against no finding"] > 0.84
     assert figures["Laterals and other body parts in gate-test"] >= 0.97
     assert figures["Frontal films in test"] <= 0.01
+
+
+def test_the_evaluation_page_of_the_docs_is_current():
+    assert accuracy.shipped().markdown().strip() in (ROOT / "docs" / "evaluation.md").read_text()

@@ -1,12 +1,19 @@
 import csv
 import io
+import os
+import shutil
+import subprocess
 from dataclasses import replace
 
+import forms
+import pydicom
 import pytest
+from conftest import CHEST
 from pypdf import PdfReader
 
 import zsdx
 from zsdx.films import Identity
+from zsdx.reports import wording
 from zsdx.reports.streams import as_csv
 
 
@@ -34,7 +41,7 @@ def test_text_stays_text_in_the_pdf(name, model, chest):
 
 
 def test_a_deidentified_pdf_names_neither_patient_nor_file(reading):
-    pdf = zsdx.pdf_report([reading], deidentify=True)
+    pdf = zsdx.pdf_report([reading], True, [zsdx.Opinion("As on 2004-08-26, for 9rg1.")])
     everything = " ".join(pages(pdf)) + str(PdfReader(io.BytesIO(pdf)).metadata)
     assert "RG1" not in everything
     assert "2004" not in everything
@@ -47,7 +54,7 @@ def test_each_page_names_its_own_patient(model, chest):
         ("First" in page, "Second" in page) for page in pages(zsdx.pdf_report(model.read(films, [long])))
     ]
     half = len(named) // 2
-    assert named == [(True, False)] * half + [(False, True)] * half
+    assert named == [(True, True)] + [(True, False)] * half + [(False, True)] * half
 
 
 def test_a_spreadsheet_runs_nothing_from_the_csv(model, chest):
@@ -55,3 +62,53 @@ def test_a_spreadsheet_runs_nothing_from_the_csv(model, chest):
     as_csv(out, ["=1+1"])(model.read([replace(chest, name="@x.dcm")], [model.describe("=1+1", "Masses")])[0])
     header, row = csv.reader(io.StringIO(out.getvalue()))
     assert (header[2], row[0]) == ("'=1+1", "'@x.dcm")
+
+
+def test_reminders_are_given_where_they_matter(model, library, data):
+    def said(label, view):
+        record = next(r for r in data.split("val") if r.expert_labels == {label})
+        return wording.reminders(model.read([replace(zsdx.read_film(record.path), view=view)], library)[0])
+
+    assert "This is an AP film, which enlarges the heart." in said("Cardiomegaly", "AP")
+    assert "AP film" not in str(said("Cardiomegaly", "PA"))
+    assert said("No Finding", "PA")[0].startswith("A clear film does not exclude COVID-19")
+
+
+SOURCES = {
+    "RG1": CHEST.read_bytes,
+    "Cyrillic": lambda: forms.patient("Иванов^Иван", "1"),
+    "Japanese": lambda: forms.patient("Yamada^Tarou=山田^太郎", "1"),
+    "old dates": lambda: forms.patient(
+        "O'Neil <b>&", "1", "1999.12.31", StudyTime="12:30:00", PatientSex="U"
+    ),
+}
+
+
+@pytest.mark.filterwarnings("ignore:Invalid value")
+@pytest.mark.parametrize("source", SOURCES)
+def test_dicom_results_join_the_study_and_are_valid(source, model, tmp_path):
+    if not shutil.which("dciodvfy"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs dciodvfy, from dicom3tools")
+    content, name = SOURCES[source](), "Ödem\\=1+1"
+    original = pydicom.dcmread(io.BytesIO(content))
+    [reading] = model.read([zsdx.read_film(content)], [model.describe(name, "Masses.\nNo effusion.")])
+    made = []
+    for file, packed in zsdx.dicom_objects(reading, zsdx.Opinion("a\\b\t<i>", True)).items():
+        (tmp_path / file).write_bytes(packed)
+        checked = subprocess.run(["dciodvfy", tmp_path / file], capture_output=True)
+        assert b"Error" not in checked.stderr + checked.stdout
+        made.append(pydicom.dcmread(tmp_path / file))
+    for keyword in ("StudyInstanceUID", "PatientName", "PatientID"):
+        assert [dataset[keyword].value for dataset in made] == [original[keyword].value] * 3
+    picture, findings, document = made
+    assert picture.pixel_array.shape[2] == 3
+    values = [element.value for element in findings.iterall()]
+    assert name in values
+    assert round(reading.scores[name], 4) in values
+    assert name in " ".join(pages(document.EncapsulatedDocument))
+
+
+def test_a_picture_has_no_study_to_join(model, library):
+    [reading] = model.read([zsdx.read_film(forms.picture(forms.grey()))], library[:1])
+    with pytest.raises(zsdx.ExportError, match="not a DICOM file"):
+        zsdx.dicom_objects(reading)

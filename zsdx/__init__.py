@@ -8,12 +8,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from zsdx.errors import DescriptionError, FilmError, ModelError, ViewError, ZsdxError
+from zsdx.errors import DescriptionError, ExportError, FilmError, ModelError, ViewError, ZsdxError
 
 if TYPE_CHECKING:
     from zsdx.films import Film, read_film
     from zsdx.language.clause import Clause, Disease
+    from zsdx.reports.pacs import dicom_objects
     from zsdx.reports.pdf import pdf_report
+    from zsdx.reports.wording import Opinion
     from zsdx.scoring.model import Model
     from zsdx.scoring.reading import Reading
 
@@ -22,13 +24,16 @@ __all__ = [
     "Clause",
     "DescriptionError",
     "Disease",
+    "ExportError",
     "Film",
     "FilmError",
     "Model",
     "ModelError",
+    "Opinion",
     "Reading",
     "ViewError",
     "ZsdxError",
+    "dicom_objects",
     "load",
     "pdf_report",
     "read_film",
@@ -43,6 +48,8 @@ _LATE = {
     "Model": "scoring.model",
     "Reading": "scoring.reading",
     "pdf_report": "reports.pdf",
+    "dicom_objects": "reports.pacs",
+    "Opinion": "reports.wording",
 }
 
 
@@ -64,9 +71,9 @@ def load(
     """
     import torch
 
-    from zsdx.library import built_in
+    from zsdx.library import Library
     from zsdx.scoring.storage import SHIPPED, best_device, load_model
 
     model = load_model(Path(folder or SHIPPED), text_encoder, torch.device(device or best_device()))
-    model.library = {entry.name: entry.description for entry in built_in()}
+    model.library = Library().descriptions
     return model

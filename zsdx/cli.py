@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 import typer
 
 import zsdx
-from zsdx.config import ModelConfig, Recipe
-from zsdx.errors import DescriptionError, FilmError, ZsdxError
+from zsdx.config import Member, ModelConfig, Recipe
+from zsdx.errors import DescriptionError, ExportError, FilmError, ZsdxError
 
 # A rich traceback would print local variables, which hold patient data.
 cli = typer.Typer(
@@ -57,6 +57,30 @@ def _check_writable(path: Path | None, start: bytes) -> None:
         raise ZsdxError(f"{path} exists and is another kind of file. Give a new name.")
 
 
+def _from_library(model: "zsdx.Model") -> list["zsdx.Disease"]:
+    from zsdx.library import Library
+
+    library, diseases = Library(), []
+    for problem in library.problems:
+        _tell(problem)
+    for entry in library.entries.values():
+        try:
+            diseases.append(entry.disease(model, library.beside(entry)))
+        except DescriptionError as error:
+            _tell(str(error))
+    if not diseases:
+        raise DescriptionError("The library has no disease to score. Give --describe NAME=TEXT.")
+    return diseases
+
+
+def _export(reading: "zsdx.Reading", folder: Path) -> None:
+    try:
+        for name, content in zsdx.dicom_objects(reading).items():
+            (folder / name).write_bytes(content)
+    except ExportError as error:
+        _tell(str(error))
+
+
 @cli.command()
 def app(
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
@@ -73,15 +97,16 @@ def score(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Films, folders or ZIP archives.")],
     describe: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="NAME=TEXT", help="A disease to score, in place of the built-in ones. Repeatable."
-        ),
+        typer.Option(metavar="NAME=TEXT", help="A disease to score, in place of the library. Repeatable."),
     ] = None,
     format: Literal["table", "csv", "jsonl"] = "table",
     pdf: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a PDF report.")] = None,
     deidentify: Annotated[
         bool, typer.Option("--deidentify", help="Leave patient and file names out of the PDF.")
     ] = False,
+    dicom: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Also write DICOM results there, for a PACS.")
+    ] = None,
     any_view: Annotated[
         bool, typer.Option("--any-view", help="Score pictures that seem not to be frontal chests.")
     ] = False,
@@ -90,12 +115,16 @@ def score(
     """Score films for described diseases. Exits with 1 if no film could be scored."""
     described = _described(describe or [])
     _check_writable(pdf, b"%PDF")
+    if dicom and deidentify:
+        raise ZsdxError("DICOM results join the patient's study, so --dicom cannot go with --deidentify.")
+    if dicom:
+        dicom.mkdir(exist_ok=True)
     from zsdx.films.sources import in_paths
     from zsdx.progress import track
     from zsdx.reports.streams import WRITERS
 
     model = zsdx.load(model_folder)
-    diseases = [model.describe(name, text) for name, text in described or model.library.items()]
+    diseases = [model.describe(name, text) for name, text in described] or _from_library(model)
     for disease in diseases:
         for clause in (clause for clause in disease.clauses if not clause.used):
             _tell(f"{disease.name}: {clause.text!r}: {clause.understood()}")
@@ -110,6 +139,8 @@ def score(
             write(refusal)
             continue
         write(readings[0])
+        if dicom:
+            _export(readings[0], dicom)
         scored += 1
         kept += readings if pdf else []
     if not scored:
@@ -144,14 +175,23 @@ def train(
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="For the model and its checkpoints.")] = Path(
         "trained-model"
     ),
-    backbone: Annotated[str, typer.Option(help="A timm convolutional model.")] = ModelConfig.backbone,
+    backbone: Annotated[
+        list[str] | None,
+        typer.Option(help="A timm convolutional model. Repeat it to train several and average them."),
+    ] = None,
     size: Annotated[int, typer.Option(min=64, help="Pixels a side; a multiple of 32.")] = ModelConfig.size,
-    steps: Annotated[int, typer.Option(min=1, help="Batches for the image model.")] = Recipe.patch_steps,
+    steps: Annotated[int, typer.Option(min=1, help="Batches for each image model.")] = Recipe.patch_steps,
     word_steps: Annotated[int, typer.Option(min=1, help="Batches for the text encoder.")] = Recipe.word_steps,
     survey_steps: Annotated[
         int, typer.Option(min=1, help="Batches for the lung and view model.")
     ] = Recipe.survey_steps,
     seed: Annotated[int, typer.Option(min=0)] = Recipe.seed,
+    image_only: Annotated[
+        bool, typer.Option("--image-only", help="Keep the shipped text encoder and lung outlines.")
+    ] = False,
+    withhold: Annotated[
+        bool, typer.Option("--withhold", help="Leave four labels out, for `evaluate --withheld`.")
+    ] = False,
     compile: Annotated[bool, typer.Option("--compile", help="Faster, but needs a C++ compiler.")] = False,
 ) -> None:
     """Train a model. Run the same command again to resume."""
@@ -160,11 +200,12 @@ def train(
     from zsdx.learning.datasets import DataFolder
     from zsdx.learning.train import train
 
+    members = tuple(Member(name, "levels" if i % 2 else "ranks") for i, name in enumerate(backbone or []))
     train(
         DataFolder(data),
         out,
-        ModelConfig(backbone, size),
-        Recipe(seed, word_steps, survey_steps, steps),
+        ModelConfig(members or ModelConfig.members, size),
+        Recipe(seed, word_steps, survey_steps, steps, image_only, withhold),
         compile,
     )
     _tell(f"The model is in {out}. Use it with --model {out}.")
@@ -185,20 +226,31 @@ def evaluate(
         typer.Option(help="val, for choosing settings, also leaves out the unseen diseases."),
     ] = "test",
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also save the rows as JSON.")] = None,
+    plots: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also save plots, as a web page.")
+    ] = None,
+    withheld: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="A model from `train --withhold`, for the generalised protocol."),
+    ] = None,
     model_folder: ModelFolder = None,
 ) -> None:
     """Measure a model on labelled films, with 95% intervals and controls."""
     _check_writable(out, b"{")
+    _check_writable(plots, b"<!doctype")
     from zsdx.learning.datasets import DataFolder
     from zsdx.learning.evaluation import report
+    from zsdx.reports.plots import page
 
     folder = DataFolder(data)
     wordings = report.read_descriptions(descriptions, data)
     model = zsdx.load(model_folder)
-    sections = report.evaluate(model, folder, wordings, split)
-    print(report.markdown(sections))
+    results = report.evaluate(model, folder, wordings, split, zsdx.load(withheld) if withheld else None)
+    print(results.markdown())
     if out:
-        out.write_text(report.to_json(model, split, sections), "utf-8")
+        out.write_text(results.to_json(), "utf-8")
+    if plots:
+        plots.write_text(page(results), "utf-8")
 
 
 def main() -> None:

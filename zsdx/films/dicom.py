@@ -27,6 +27,11 @@ _OTHER_MODALITIES = {
     "IO": "a dental film",
     "PX": "a dental film",
 }
+STUDY_KEYWORDS = (
+    *("PatientName", "PatientID", "IssuerOfPatientID", "PatientBirthDate", "PatientSex"),
+    *("StudyInstanceUID", "StudyID", "StudyDate", "StudyTime", "StudyDescription"),
+    *("AccessionNumber", "ReferringPhysicianName", "SeriesInstanceUID", "SOPClassUID", "SOPInstanceUID"),
+)
 
 
 def is_dicom(data: bytes) -> bool:
@@ -117,4 +122,5 @@ def read_dicom(name: str, data: bytes) -> Film:
             _identity(dataset),
             _text(dataset, "ViewPosition").upper(),
             _text(dataset, "BodyPartExamined").upper(),
+            {keyword: _text(dataset, keyword) for keyword in STUDY_KEYWORDS},
         )

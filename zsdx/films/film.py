@@ -1,5 +1,7 @@
 """A film as a radiologist sees it."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,6 +25,11 @@ class Identity:
     birth_date: str = ""
     sex: str = ""
     study_date: str = ""
+
+    def is_same(self, other: "Identity") -> bool:
+        """Whether both name one patient. An ID alone is not enough: hospitals reuse each other's."""
+        mine, theirs = ((who.patient_id, who.name.casefold(), who.birth_date) for who in (self, other))
+        return bool(self.patient_id) and mine == theirs
 
     def summary(self) -> str:
         parts = (
@@ -48,6 +55,20 @@ class Film:
     """The DICOM view position, such as PA or AP."""
     body_part: str = ""
     """The DICOM body part."""
+    study: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The DICOM attributes that file a result beside this film, by keyword."""
+
+    @property
+    def in_study(self) -> bool:
+        needed = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID", "SOPClassUID")
+        return all(map(self.study.get, needed))
+
+    def without_identity(self, words: str) -> str:
+        """A clinician's words, less any part of this film's identity that they repeat."""
+        who = self.identity
+        parts = [who.patient_id, who.birth_date, who.study_date, self.name, *re.split(r"[\^=,\s]", who.name)]
+        known = "|".join(map(re.escape, sorted((p for p in parts if len(p) > 1), key=len, reverse=True)))
+        return re.sub(rf"(?i)(?<!\w)(?:{known})(?!\w)", "[removed]", words) if known else words
 
 
 def check_bytes(name: str, count: int) -> None:

@@ -78,6 +78,8 @@ def _in_archive(name: str, file: Path | io.BytesIO) -> list[Source]:
 
 
 def in_upload(name: str, data: bytes) -> list[Source]:
+    if not _wanted(PurePath(name)):  # from a whole folder
+        return []
     return (
         _in_archive(name, io.BytesIO(data))
         if data.startswith(_ZIP)

@@ -1,1 +1,1 @@
-"""Readings as a PDF, a table or a picture."""
+"""Readings as a PDF, DICOM objects, a table or a picture."""

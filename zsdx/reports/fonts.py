@@ -14,13 +14,14 @@ REGULAR, BOLD = "DejaVuSans", "DejaVuSans-Bold"
 _EAST_ASIAN = {"shift_jis": "HeiseiKakuGo-W5", "gbk": "STSong-Light", "euc_kr": "HYGothic-Medium"}
 
 
+def path(name: str) -> str:
+    return str(files("matplotlib") / "mpl-data" / "fonts" / "ttf" / f"{name}.ttf")
+
+
 @cache
 def register() -> frozenset[int]:
     """Make the fonts known to reportlab, and return the characters that DejaVu has."""
-    faces = [
-        TTFont(name, str(files("matplotlib") / "mpl-data" / "fonts" / "ttf" / f"{name}.ttf"))
-        for name in (REGULAR, BOLD)
-    ]
+    faces = [TTFont(name, path(name)) for name in (REGULAR, BOLD)]
     for font in (*faces, *map(UnicodeCIDFont, _EAST_ASIAN.values())):
         pdfmetrics.registerFont(font)
     return frozenset(faces[0].face.charToGlyph)

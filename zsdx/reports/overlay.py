@@ -16,17 +16,25 @@ SCALE = (
     (0.8, (250, 170, 20, 0.55)),
     (1.0, (252, 240, 90, 0.6)),
 )
+_TABLE = np.stack(
+    [
+        np.interp(np.linspace(0, 1, 256), [stop for stop, _ in SCALE], channel)
+        for channel in (np.array([colour for _, colour in SCALE]) * (1, 1, 1, 255)).T
+    ],
+    -1,
+).astype(np.uint8)
 
 
-def overlay(pixels: Pixels, heat: Floats, side: int) -> Image.Image:
-    film = Image.fromarray(pixels).convert("RGBA")
+def reduced(pixels: Pixels, side: int) -> Image.Image:
+    film = Image.fromarray(pixels)
     film.thumbnail((side, side))
-    levels = np.asarray(Image.fromarray(heat).resize(film.size, Image.Resampling.BILINEAR))
-    stops, colours = zip(*SCALE, strict=True)
-    layer = np.stack(
-        [np.interp(levels, stops, channel) for channel in (np.array(colours) * (1, 1, 1, 255)).T], -1
-    )
-    return Image.alpha_composite(film, Image.fromarray(layer.astype(np.uint8))).convert("RGB")
+    return film
+
+
+def overlay(film: Image.Image, heat: Floats) -> Image.Image:
+    levels = Image.fromarray((heat * 255).astype(np.uint8)).resize(film.size, Image.Resampling.BILINEAR)
+    levels.putpalette(_TABLE.tobytes(), "RGBA")
+    return Image.alpha_composite(film.convert("RGBA"), levels.convert("RGBA")).convert("RGB")
 
 
 def jpeg(image: Image.Image) -> bytes:

@@ -15,8 +15,10 @@ from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Flowable, Image, PageBreak, Paragraph, SimpleDocTemplate, Spacer, Table
 
 from zsdx import __version__
+from zsdx.films import Film
 from zsdx.reports import fonts, wording
-from zsdx.reports.overlay import jpeg, overlay
+from zsdx.reports.overlay import jpeg, overlay, reduced
+from zsdx.reports.wording import Opinion
 from zsdx.scoring.reading import Reading
 
 _MARGIN = 16 * mm
@@ -25,12 +27,14 @@ _GREY = colors.HexColor("#555f6b")
 _BODY = ParagraphStyle("body", fontName=fonts.REGULAR, fontSize=8.5, leading=11.5)
 _SMALL = ParagraphStyle("small", _BODY, fontSize=7.2, leading=9.5, textColor=_GREY)
 _LEAD = ParagraphStyle("lead", _BODY, keepWithNext=True, spaceAfter=2)
+_STANDING = ParagraphStyle("standing", _SMALL, keepWithNext=True)
 _STRONG = ParagraphStyle("strong", _BODY, fontName=fonts.BOLD)
 _NAME = ParagraphStyle("name", _STRONG, fontSize=9.5, spaceBefore=9, spaceAfter=2, keepWithNext=True)
 _HEADING = ParagraphStyle(
     "heading", _STRONG, fontSize=11.5, leading=15, spaceBefore=10, spaceAfter=3, keepWithNext=True
 )
 _TITLE = ParagraphStyle("title", _STRONG, fontSize=16, leading=22)
+_ALERT = ParagraphStyle("alert", _STRONG, fontSize=10, leading=14, textColor=colors.HexColor("#b3261e"))
 _FLUSH = [
     ("VALIGN", (0, 0), (-1, -1), "TOP"),
     ("LEFTPADDING", (0, 0), (0, -1), 0),
@@ -55,7 +59,7 @@ def _picture(image: Pillow.Image, side: float) -> Image:
 
 def _heatmaps(reading: Reading) -> Iterator[Flowable]:
     yield _text("Heatmaps", _HEADING)
-    ramp = overlay(np.full((10, 256), 60, np.uint8), np.linspace(0, 1, 256, dtype=np.float32)[None], 256)
+    ramp = overlay(Pillow.new("L", (256, 10), 60), np.linspace(0, 1, 256, dtype=np.float32)[None])
     legend = Table(
         [[_text("0", _SMALL), _picture(ramp, 40 * mm), _text("1", _SMALL), _text(wording.HEAT, _SMALL)]],
         [5 * mm, 42 * mm, 9 * mm, _WIDTH - 56 * mm],
@@ -63,10 +67,11 @@ def _heatmaps(reading: Reading) -> Iterator[Flowable]:
     )
     legend.keepWithNext = True
     yield legend
+    film = reduced(reading.film.pixels, 400)
     cells: list[Any] = [
         [
             _text(wording.heat_title(reading, name), _STRONG),
-            _picture(overlay(reading.film.pixels, reading.heatmaps[name], 480), _WIDTH / 3 - 8),
+            _picture(overlay(film, reading.heatmaps[name]), _WIDTH / 3 - 8),
         ]
         for name in reading.scores
     ]
@@ -89,29 +94,76 @@ class _Label(Flowable):
         self.footer[:] = [self.text]
 
 
-def _film(reading: Reading, number: int, deidentify: bool, footer: list[str]) -> Iterator[Flowable]:
-    film = reading.film
-    who = f"Film {number}, de-identified" if deidentify else film.identity.summary()
-    yield _Label(who if deidentify or film.identity.name or film.identity.patient_id else film.name, footer)
+class _Numbered(Canvas):
+    """Fills in each page's "Page 2 of 5" at the end, when the count is known."""
+
+    def save(self) -> None:
+        count = self.getPageNumber() - 1
+        for page in range(1, count + 1):
+            self.beginForm(f"page{page}")
+            self.setFont(fonts.REGULAR, _SMALL.fontSize)
+            self.drawRightString(A4[0] - _MARGIN - 6, A4[1] - 10 * mm, f"Page {page} of {count}")
+            self.endForm()
+        super().save()
+
+
+def _who(film: Film, number: int, deidentify: bool) -> str:
+    if deidentify:
+        return f"Film {number}, de-identified"
+    return film.identity.summary() if film.identity.name or film.identity.patient_id else film.name
+
+
+def _worklist(
+    readings: Sequence[Reading], opinions: Sequence[Opinion], deidentify: bool
+) -> Iterator[Flowable]:
+    yield _text(f"Worklist of {len(readings)} films", _TITLE)
+    rows = [
+        (
+            str(number),
+            _who(reading.film, number, deidentify),
+            " ".join([*(f"{alert}." for alert in reading.alerts), wording.findings(reading)[0]]),
+            wording.AGREEMENT[opinion.agrees],
+        )
+        for number, (reading, opinion) in enumerate(zip(readings, opinions, strict=True), 1)
+    ]
+    yield _table(("", "Film", "Reading", "Clinician"), rows, [_WIDTH * s for s in (0.06, 0.33, 0.43, 0.18)])
+    yield PageBreak()
+
+
+def _film(reading: Reading, opinion: Opinion, who: str, deidentify: bool) -> Iterator[Flowable]:
+    film, leading = reading.film, wording.leading(reading)
     yield _text("Chest X-ray reading", _TITLE)
     yield _text(who, _STRONG)
-    yield _text(
-        " · ".join(filter(None, ["" if deidentify else film.name, film.view and f"{film.view} view"])), _SMALL
-    )
+    about = ["" if deidentify or who == film.name else film.name, film.view and f"{film.view} view"]
+    yield _text(" · ".join(filter(None, about)), _SMALL)
+    yield _text("Findings", _HEADING)
+    yield from (_text(f"{alert}.", _ALERT) for alert in reading.alerts)
+    yield from map(_text, [*wording.findings(reading), *wording.reminders(reading)])
     yield from (_text(note, _STRONG) for note in reading.notes)
+    yield _text("Clinician's impression", _HEADING)
+    yield _text(f"{wording.AGREEMENT[opinion.agrees]}.", _STRONG)
+    yield _text(film.without_identity(opinion.impression) if deidentify else opinion.impression)
     yield Spacer(0, 3 * mm)
-    scores = _table(wording.SCORE_COLUMNS, wording.score_rows(reading), [42 * mm, 14 * mm, 19 * mm, 16 * mm])
-    picture = _picture(Pillow.fromarray(film.pixels), _WIDTH - 96 * mm)
-    if len(reading.differential) <= 16:
-        yield Table([[picture, scores]], [_WIDTH - 93 * mm, 93 * mm], style=_FLUSH)
-    else:  # a table inside a table cannot run on to another page
-        yield from (picture, scores)
+    plain = reduced(film.pixels, 800)
+    titles = ("Film (patient's right on the left)", wording.heat_title(reading, leading))
+    pictures = (plain, overlay(plain, reading.heatmaps[leading]))
+    yield Table(
+        [[[_text(t, _STRONG), _picture(p, _WIDTH / 2 - 8)] for t, p in zip(titles, pictures, strict=True)]],
+        [_WIDTH / 2] * 2,
+        style=[*_FLUSH, ("VALIGN", (0, 0), (-1, -1), "BOTTOM")],
+    )
+    yield _text("Scores and differential", _HEADING)
+    yield _table(
+        (*wording.SCORE_COLUMNS, "Where"),
+        [(*row, reading.places.get(row[0], "")) for row in wording.score_rows(reading)],
+        [_WIDTH * share for share in (0.27, 0.08, 0.11, 0.13, 0.41)],
+    )
     yield _text(wording.NUMBERS, _SMALL)
     yield from _heatmaps(reading)
     yield _text("Descriptions and evidence", _HEADING)
     for name in reading.scores:
         yield _text(name, _NAME)
-        yield _text(wording.standing(reading, name), ParagraphStyle("standing", _SMALL, keepWithNext=True))
+        yield _text(wording.standing(reading.diseases[name]), _STANDING)
         yield _text(reading.diseases[name].description, _LEAD)
         yield _table(
             wording.PART_COLUMNS,
@@ -122,27 +174,37 @@ def _film(reading: Reading, number: int, deidentify: bool, footer: list[str]) ->
     yield _text(wording.LIMITS)
 
 
-def pdf_report(readings: Sequence[Reading], deidentify: bool = False) -> bytes:
-    """A report on one film or several. `deidentify` leaves out the patient and the file's name."""
+def pdf_report(
+    readings: Sequence[Reading], deidentify: bool = False, opinions: Sequence[Opinion] = ()
+) -> bytes:
+    """A report on one film or several. `deidentify` leaves out the patient and the file's name.
+
+    `opinions`, if given, has the clinician's for each reading.
+    """
     if not readings:
         raise ValueError("A report needs at least one reading.")
     fonts.register()
+    opinions = opinions or [Opinion()] * len(readings)
     versions = f"zsdx {__version__}, model {readings[0].model_version}"
     about = f"{wording.DISCLAIMER} {versions}, {datetime.now():%Y-%m-%d %H:%M}."
-    footer: list[str] = []
-    story: list[Flowable] = []
-    for number, reading in enumerate(readings, 1):
-        story += [*_film(reading, number, deidentify, footer), PageBreak()]
+    footer = ["Worklist"]
+    story = list(_worklist(readings, opinions, deidentify)) if len(readings) > 1 else []
+    for number, (reading, opinion) in enumerate(zip(readings, opinions, strict=True), 1):
+        who = _who(reading.film, number, deidentify)
+        story += [_Label(who, footer), *_film(reading, opinion, who, deidentify), PageBreak()]
 
     class Document(SimpleDocTemplate):
         canv: Canvas
 
         def afterPage(self) -> None:
-            line = _text(f"Page {self.page} · {footer[0][:110]}\n{about}", _SMALL)
+            line = _text(f"{footer[0][:100]}\n{about}", _SMALL)
             line.wrap(_WIDTH, _MARGIN)
             line.drawOn(self.canv, _MARGIN + 6, 7 * mm)
+            self.canv.doForm(f"page{self.page}")
 
     out = io.BytesIO()
     margins = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), _MARGIN)
-    Document(out, pagesize=A4, title="Chest X-ray reading", author="zsdx", **margins).build(story[:-1])  # type: ignore[arg-type, unused-ignore]
+    Document(out, pagesize=A4, title="Chest X-ray reading", author="zsdx", **margins).build(
+        story[:-1], canvasmaker=_Numbered
+    )  # type: ignore[arg-type, unused-ignore]
     return out.getvalue()

@@ -28,13 +28,17 @@ def text_table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
     return table
 
 
-def _cell(text: str) -> str:
+def cell(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     return (
         f"'{text}"
         if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
         else text
     )
+
+
+def _remarks(reading: Reading) -> list[str]:
+    return [*(f"{alert}." for alert in reading.alerts), *reading.notes]
 
 
 def as_table(out: TextIO, names: Sequence[str]) -> Writer:
@@ -44,7 +48,10 @@ def as_table(out: TextIO, names: Sequence[str]) -> Writer:
         if isinstance(result, FilmError):
             console.print(printable(f"{result.name}: refused. {result.reason}\n"), soft_wrap=True)
             return
-        console.print(printable(" ".join([result.film.name, *result.notes])), style="bold", soft_wrap=True)
+        console.print(
+            printable(" ".join([result.film.name, *_remarks(result)])), style="bold", soft_wrap=True
+        )
+        console.print(printable(wording.findings(result)[0]), soft_wrap=True)
         console.print(text_table(wording.SCORE_COLUMNS, wording.score_rows(result)), "")
 
     return write
@@ -52,15 +59,15 @@ def as_table(out: TextIO, names: Sequence[str]) -> Writer:
 
 def as_csv(out: TextIO, names: Sequence[str]) -> Writer:
     rows = csv.writer(out, lineterminator="\n")
-    rows.writerow(map(_cell, ["file", "status", *names, "best fit", "note"]))
+    rows.writerow(map(cell, ["file", "status", *names, "best fit", "note"]))
 
     def write(result: Reading | FilmError) -> None:
         if isinstance(result, FilmError):
             row = [result.name, "refused", *[""] * len(names), "", result.reason]
         else:
             scores = [f"{result.scores[name]:.4f}" for name in names]
-            row = [result.film.name, "ok", *scores, next(iter(result.differential)), " ".join(result.notes)]
-        rows.writerow(map(_cell, row))
+            row = [result.film.name, "ok", *scores, wording.best_fit(result), " ".join(_remarks(result))]
+        rows.writerow(map(cell, row))
         out.flush()
 
     return write

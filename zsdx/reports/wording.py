@@ -1,7 +1,10 @@
-"""What the page and the PDF both say, written once."""
+"""What the page, the PDF and the DICOM report all say, written once."""
 
-from zsdx.library import entry_for
-from zsdx.scoring.reading import Part, Reading
+from dataclasses import dataclass
+
+from zsdx.language.clause import Disease
+from zsdx.library import shipped_as
+from zsdx.scoring.reading import NORMAL, Part, Reading
 
 DISCLAIMER = "For research and decision support. Not a cleared medical device."
 NUMBERS = (
@@ -18,6 +21,70 @@ LIMITS = (
 )
 SCORE_COLUMNS = ("Disease", "Score", "Differential", "Above normal")
 PART_COLUMNS = ("Clause", "Understood as", "Sign shown", "Effect on score")
+AGREEMENT = {True: "Agrees with the model", False: "Disagrees with the model", None: "Not reviewed"}
+_SHOWN = 0.5
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """What the clinician makes of one film."""
+
+    impression: str = ""
+    agrees: bool | None = None
+
+
+def best_fit(reading: Reading) -> str:
+    return next(iter(reading.differential))
+
+
+def _finding(reading: Reading, name: str) -> str:
+    return ", ".join(filter(None, [f"{name} (score {reading.scores[name]:.2f})", reading.places[name]]))
+
+
+def findings(reading: Reading) -> list[str]:
+    """The reading in a few sentences: the best fit, then whatever else shows."""
+    best = best_fit(reading)
+    if best in reading.scores:
+        first = f"Best fit: {_finding(reading, best)}."
+    elif best.startswith(NORMAL):
+        first = "Best fit: a normal film."
+    else:
+        first = "The film looks abnormal, but none of these descriptions fits it."
+    others = [
+        _finding(reading, name)
+        for name, score in reading.scores.items()
+        if score >= _SHOWN and name != best and not reading.diseases[name].is_of_absence
+    ]
+    more = f"; and {len(others) - 3} more" if len(others) > 3 else ""
+    return [first, f"Also shown: {'; '.join(others[:3])}{more}."] if others else [first]
+
+
+def is_seen(description: str) -> bool:
+    shipped = shipped_as(description)
+    return bool(shipped and shipped.seen)
+
+
+def _asks_about_the_heart(disease: Disease) -> bool:
+    return any(clause.sign == "enlarged heart" for clause in disease.clauses)
+
+
+def reminders(reading: Reading) -> list[str]:
+    """The limits that bear on this very film."""
+    said, view, best = [], reading.film.view, best_fit(reading)
+    if view != "PA" and any(
+        part.clause.sign == "enlarged heart" and (part.shown or 0) >= _SHOWN
+        for name, disease in reading.diseases.items()
+        if _asks_about_the_heart(disease)
+        for part in reading.parts[name]
+    ):
+        said.append(f"{'This is' if view == 'AP' else 'This may be'} an AP film, which enlarges the heart.")
+    clear = reading.diseases[best].is_of_absence if best in reading.diseases else best.startswith(NORMAL)
+    new = [n for n, d in reading.diseases.items() if not (is_seen(d.description) or d.is_of_absence)]
+    if clear and new:
+        said.append(
+            f"A clear film does not exclude {' or '.join(filter(None, [', '.join(new[:-1]), new[-1]]))}."
+        )
+    return said
 
 
 def score_rows(reading: Reading) -> list[tuple[str, str, str, str]]:
@@ -44,12 +111,31 @@ def part_row(part: Part) -> tuple[str, str, str, str]:
     return part.clause.text, part.clause.understood(), shown, effect
 
 
+def part_title(part: Part) -> str:
+    against = " (against)" if part.clause.polarity == "absent" else ""
+    return f"{part.clause.sign.capitalize()}: {part.shown:.2f}{against}"
+
+
 def heat_title(reading: Reading, name: str) -> str:
     against = " (map: signs against)" if reading.diseases[name].is_of_absence else ""
     return f"{name}: {reading.scores[name]:.2f}{against}"
 
 
-def standing(reading: Reading, name: str) -> str:
+def leading(reading: Reading) -> str:
+    """The disease whose heatmap is shown first: the best fit among those that describe a sign."""
+    named = [name for name in reading.differential if name in reading.diseases]
+    return min(named, key=lambda name: reading.diseases[name].is_of_absence)
+
+
+def kind(description: str) -> str:
+    return "Seen in training" if is_seen(description) else "Described only"
+
+
+def caution(disease: Disease) -> str:
+    shipped = shipped_as(disease.description)
+    return disease.caution or (shipped.caution if shipped else "")
+
+
+def standing(disease: Disease) -> str:
     """Whether the disease was trained on, and any caution that goes with it."""
-    entry = entry_for(name, reading.diseases[name].description)
-    return f"{entry.standing}. {entry.caution}".strip()
+    return f"{kind(disease.description)}. {caution(disease)}".strip()

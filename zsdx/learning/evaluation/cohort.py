@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from PIL import Image
@@ -10,6 +11,7 @@ from zsdx.errors import DescriptionError, FilmError
 from zsdx.films import read_film
 from zsdx.learning.datasets import Record
 from zsdx.progress import track
+from zsdx.scoring.batch import Batch
 from zsdx.scoring.model import Model
 from zsdx.scoring.reading import Reading
 from zsdx.vision.encoder import SeenFilm
@@ -38,6 +40,10 @@ class Cohort:
 
         return cls(model, records, [see(record) for record in track(records, f"Reading {title}")])
 
+    @cached_property
+    def _batch(self) -> Batch:
+        return Batch(self.model.scorer, [film for film in self.seen if film])
+
     @property
     def patients(self) -> list[str]:
         return [record.patient for record in self.records]
@@ -55,7 +61,7 @@ class Cohort:
             diseases = [self.model.describe(str(index), text) for index, text in enumerate(descriptions)]
         except DescriptionError:
             return [None] * len(self.seen)
-        read = iter(self.model.read([film for film in self.seen if film], diseases))
+        read = iter(self._batch.read(diseases) if any(self.seen) else [])
         return [next(read) if film else None for film in self.seen]
 
     def scores(self, description: str) -> np.ndarray:

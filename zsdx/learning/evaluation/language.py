@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from zsdx.learning.evaluation.measures import Row, mean_row
+from zsdx.learning.evaluation.measures import mean_row
 from zsdx.progress import track
+from zsdx.reports.accuracy import Row
 from zsdx.scoring.model import Model
 
 _TAGS = {

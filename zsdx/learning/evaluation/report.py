@@ -1,19 +1,17 @@
-"""Running the whole evaluation, and writing it out."""
+"""Running the whole evaluation."""
 
-import json
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
 from pathlib import Path
 
 from zsdx.errors import DataError
 from zsdx.learning.datasets import DataFolder
-from zsdx.learning.evaluation import language, seen, unseen
+from zsdx.learning.evaluation import generalised, language, library, places, seen, unseen
 from zsdx.learning.evaluation.cohort import Cohort
-from zsdx.learning.evaluation.measures import Row, mean_row
+from zsdx.learning.evaluation.measures import mean_row
+from zsdx.learning.targets import NAMED, WITHHELD
+from zsdx.reports.accuracy import Results, Row
 from zsdx.scoring.model import Model
-
-Sections = dict[str, list[Row]]
 
 
 def read_descriptions(path: Path | None, data: Path) -> dict[str, str]:
@@ -35,16 +33,17 @@ def _gate(cohorts: Mapping[str, Cohort]) -> Iterator[Row]:
             )
 
 
-def evaluate(model: Model, data: DataFolder, words: Mapping[str, str], split: str) -> Sections:
+def evaluate(
+    model: Model, data: DataFolder, words: Mapping[str, str], split: str, withheld: Model | None = None
+) -> Results:
     """Rows that the folder has no films for are left out."""
     if not data.split(split):
         raise DataError(f"films.csv in {data.root} has no film in the split {split}.")
+    if withheld and NAMED[WITHHELD[0]] not in withheld.text.untaught:
+        raise DataError("The model given to --withheld was not trained with --withhold.")
     others = ("unseen", "external", "gate-test") if split == "test" else ()
-    if (
-        others
-        and data.split("unseen")
-        and (missing := [name for name in unseen.WORDINGS if name not in words])
-    ):
+    needed = [*(unseen.WORDINGS if others and data.split("unseen") else ()), *(WITHHELD if withheld else ())]
+    if missing := [name for name in needed if name not in words]:
         raise DataError(f"Give --descriptions, a TOML file with wordings for: {'; '.join(missing)}.")
     cohorts = {
         name: Cohort.of(model, data.split(name), name) for name in (split, *others) if data.split(name)
@@ -56,36 +55,21 @@ def evaluate(model: Model, data: DataFolder, words: Mapping[str, str], split: st
         for row in data.table("openi_reports.csv")
         if int(row["uid"]) % 2 == (split == "val") and row["MeSH"] != "No Indexing"
     ]
+    external = cohorts.get("external")
     sections = {
-        "Seen conditions": [*seen.signs(films), *seen.groups(films, data)],
         "Unseen diseases": list(unseen.diseases(new, data, words)) if new else [],
+        "Seen conditions": list(seen.signs(films)),
+        "Groups": [
+            *seen.groups(films, data),
+            *seen.drains(films),
+            *(seen.children(external) if external else []),
+        ],
         "Following the words": [*seen.wordings(films), *language.reports(model, reports)],
-        "Place": [*seen.places(films), *(unseen.outlines(new) if new else [])],
+        "Place": [*places.peaks(films), *places.words(films), *(places.outlines(new) if new else [])],
+        "Built-in diseases": [*library.diseases(films, new), *library.alerts(films)],
+        "Generalised protocol": list(
+            generalised.rows(Cohort.of(withheld, data.split(split), split), words) if withheld else []
+        ),
         "Refusals": list(_gate(cohorts)),
     }
-    return {title: rows for title, rows in sections.items() if rows}
-
-
-def markdown(sections: Sections) -> str:
-    lines = []
-    for title, rows in sections.items():
-        lines += [
-            f"## {title}",
-            "",
-            "| Row | Measure | Figure | 95% interval | Cases |",
-            "|---|---|---|---|---|",
-        ]
-        lines += [
-            f"| {r.name} | {r.measure} | {r.value:.3f} | {r.low:.3f} to {r.high:.3f} | {r.count} |"
-            for r in rows
-        ]
-        lines.append("")
-    return "\n".join(lines)
-
-
-def to_json(model: Model, split: str, sections: Sections) -> str:
-    rows = {title: [asdict(row) for row in rows] for title, rows in sections.items()}
-    return (
-        json.dumps({"format_version": 1, "model": model.version, "split": split, "sections": rows}, indent=1)
-        + "\n"
-    )
+    return Results(model.version, split, {title: rows for title, rows in sections.items() if rows})

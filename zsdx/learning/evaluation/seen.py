@@ -1,27 +1,30 @@
 """The conditions that were trained on, asked for in words."""
 
+import tomllib
 from collections.abc import Iterator
+from importlib.resources import files
 
 import numpy as np
 
+from zsdx.learning.calibration import population
 from zsdx.learning.datasets import DataFolder, Record
 from zsdx.learning.evaluation.cohort import Cohort
 from zsdx.learning.evaluation.measures import (
-    Row,
     auroc,
     auroc_row,
+    bins,
     bootstrap,
     calibration_error,
     mean_auroc,
-    mean_row,
 )
 from zsdx.learning.grammar import load_phrases
 from zsdx.learning.targets import NAMED, NORMAL, RSNA_OPACITY
+from zsdx.reports.accuracy import Row
 
 SEVEN = ("Effusion", "Cardiomegaly", "Pneumothorax", "Consolidation", "Atelectasis", "Mass", "Nodule")
 
 
-def _words(label: str) -> str:
+def name_of(label: str) -> str:
     # NIH's one label covers both meanings of the word.
     return "Emphysema or subcutaneous emphysema" if label == "Emphysema" else label.replace("_", " ")
 
@@ -33,6 +36,36 @@ def _expert(films: Cohort) -> tuple[Cohort, list[np.ndarray]]:
     ]
 
 
+def _calibration(
+    patients: list[str], truths: list[np.ndarray], scores: list[np.ndarray], normal: np.ndarray
+) -> Iterator[Row]:
+    def binned(drawn: np.ndarray, mixed: bool = True) -> list[np.ndarray]:
+        even = np.ones(len(drawn))
+        return [
+            bins(truth[drawn], score[drawn], population(truth[drawn], normal[drawn], even) if mixed else even)
+            for truth, score in zip(truths, scores, strict=True)
+        ]
+
+    weight, said, was = np.sum(binned(np.arange(len(patients))), 0)
+    yield from bootstrap(
+        "Seven signs together, in the calibration mix",
+        "calibration error",
+        patients,
+        lambda i: calibration_error(np.sum(binned(i), 0)),
+        curve=(np.stack([said, was], 1)[weight > 0] / weight[weight > 0, None]).round(3).tolist(),
+    )
+    for name, mixed in (
+        ("- mean of each sign's own", True),
+        ("- the same, at these films' own prevalence", False),
+    ):
+        yield from bootstrap(
+            name,
+            "calibration error",
+            patients,
+            lambda i, mixed=mixed: float(np.mean([*map(calibration_error, binned(i, mixed))])),  # type: ignore[misc]
+        )
+
+
 def signs(films: Cohort) -> Iterator[Row]:
     expert, truths = _expert(films)
     scores = [expert.scores(label) for label in SEVEN]
@@ -41,15 +74,8 @@ def signs(films: Cohort) -> Iterator[Row]:
         "Seven signs, by radiologists' labels", "mean AUROC", expert.patients, mean_auroc(truths, scores)
     )
     for label, truth, score in zip(SEVEN, truths, scores, strict=True):
-        yield from auroc_row(f"- {label}", expert.patients, truth, score)
-    yield from bootstrap(
-        "Seven signs, in the calibration mix",
-        "mean calibration error",
-        expert.patients,
-        lambda i: float(
-            np.mean([calibration_error(t[i], normal[i], s[i]) for t, s in zip(truths, scores, strict=True)])
-        ),
-    )
+        yield from auroc_row(f"- {label}", expert.patients, truth, score, plot=True)
+    yield from _calibration(expert.patients, truths, scores, normal)
     yield from auroc_row(
         "Normal against abnormal",
         expert.patients,
@@ -64,7 +90,7 @@ def signs(films: Cohort) -> Iterator[Row]:
         rsna.scores("Pneumonia"),
     )
     truths = [np.array([label in record.labels for record in films.records], bool) for label in NAMED]
-    scores = [films.scores(_words(label)) for label in NAMED]
+    scores = [films.scores(name_of(label)) for label in NAMED]
     yield from bootstrap(
         "NIH's fourteen labels, mined from reports", "mean AUROC", films.patients, mean_auroc(truths, scores)
     )
@@ -78,21 +104,46 @@ def groups(films: Cohort, data: DataFolder) -> Iterator[Row]:
     def memberships(record: Record) -> set[str]:
         person = people.get(record.original_name)
         if not person:
-            return {record.view}
+            return set()
         return {
-            record.view,
             {"F": "women", "M": "men"}.get(person["Patient Gender"], ""),
             "under 50" if int(person["Patient Age"]) < 50 else "50 and over",
         }
 
     expert, truths = _expert(films)
     scores = [expert.scores(label) for label in SEVEN]
-    for group in ("PA", "AP", "women", "men", "under 50", "50 and over"):
+    for group in ("women", "men", "under 50", "50 and over"):
         inside = np.array([group in memberships(record) for record in expert.records], bool)
         statistic = mean_auroc([truth[inside] for truth in truths], [score[inside] for score in scores])
         yield from bootstrap(
             f"Seven signs, {group}", "mean AUROC", np.array(expert.patients)[inside].tolist(), statistic
         )
+    # Every film that radiologists labelled is PA, so the views are compared on the mined labels.
+    for view in ("PA", "AP"):
+        part = films.where(lambda record, view=view: record.view == view)  # type: ignore[misc]
+        truths = [np.array([label in record.labels for record in part.records], bool) for label in SEVEN]
+        statistic = mean_auroc(truths, [part.scores(label) for label in SEVEN])
+        yield from bootstrap(f"Seven signs by mined labels, {view}", "mean AUROC", part.patients, statistic)
+
+
+def drains(films: Cohort) -> Iterator[Row]:
+    """A model that finds the drain, and not the air, does well on the first row only."""
+    for kind, names in tomllib.loads((files(__package__) / "drains.toml").read_text("utf-8")).items():
+        part = films.where(
+            lambda r, names=names: (
+                r.original_name in names  # type: ignore[misc]
+                or (r.expert_labels and "Pneumothorax" not in r.expert_labels)
+            )
+        )
+        having = part.truth(lambda record: "Pneumothorax" in record.expert_labels)
+        yield from auroc_row(f"Pneumothorax, {kind}", part.patients, having, part.scores("Pneumothorax"))
+
+
+def children(films: Cohort) -> Iterator[Row]:
+    having = films.truth(lambda record: "Pneumonia" in record.labels)
+    yield from auroc_row(
+        "Pneumonia in children at another hospital", films.patients, having, films.scores("Pneumonia")
+    )
 
 
 def wordings(films: Cohort) -> Iterator[Row]:
@@ -122,74 +173,4 @@ def wordings(films: Cohort) -> Iterator[Row]:
         expert.patients,
         lambda i: by_name(i) - by_wording(i),
         f"{len(pairs)} wordings",
-    )
-
-
-def places(films: Cohort) -> Iterator[Row]:
-    labels, patients, hits = [], [], []
-    for label in NAMED:
-        boxed = films.where(lambda record, label=label: any(box.label == label for box in record.boxes))  # type: ignore[misc]
-        for record, reading in zip(boxed.records, boxed.readings(_words(label)), strict=True):
-            x, y = reading.peaks["0"] if reading else (-1, -1)
-            labels.append(label)
-            patients.append(record.patient)
-            hits.append(
-                any(
-                    b.label == label and b.x <= x <= b.x + b.w and b.y <= y <= b.y + b.h for b in record.boxes
-                )
-            )
-    classes, hit = np.array(labels), np.array(hits)
-    yield from bootstrap(
-        "Heatmap peak inside NIH's box",
-        "mean share",
-        patients,
-        lambda i: float(np.mean([hit[i][classes[i] == c].mean() for c in set(classes[i])])),
-    )
-    for label in dict.fromkeys(labels):
-        yield from mean_row(
-            f"- {label}", "share", np.array(patients)[classes == label].tolist(), hit[classes == label]
-        )
-
-    opaque = films.where(lambda record: record.rsna_class == RSNA_OPACITY)
-    count = {record: sum(box.label == RSNA_OPACITY for box in record.boxes) for record in opaque.records}
-    yield from auroc_row(
-        '"Both lungs" against "one lung", by the number of RSNA boxes',
-        opaque.patients,
-        opaque.truth(lambda r: count[r] > 1),
-        opaque.preference("Consolidation in both lungs", "Consolidation in one lung"),
-    )
-    single = opaque.where(lambda record: count[record] == 1)
-    if not single.records:
-        return
-    x, y = np.array(
-        [
-            (b.x + b.w / 2, b.y + b.h / 2)
-            for record in single.records
-            for b in record.boxes
-            if b.label == RSNA_OPACITY
-        ]
-    ).T
-
-    def lead(first: str, second: str) -> np.ndarray:
-        one, other = single.scores(f"Consolidation {first}"), single.scores(f"Consolidation {second}")
-        return np.log(one / other)
-
-    yield from mean_row(
-        '"Left" against "right", on films with one box',
-        "share correct",
-        single.patients,
-        lead("in the left lung", "in the right lung") * (x - 0.5) > 0,
-    )
-    yield from auroc_row(
-        '"Upper" against "lower": boxes above the median against below',
-        single.patients,
-        y < np.median(y),
-        lead("in the upper zones", "in the lower zones"),
-    )
-    outward = np.abs(x - 0.5)
-    yield from auroc_row(
-        '"Peripheral" against "central": boxes beyond the median against within',
-        single.patients,
-        outward > np.median(outward),
-        lead("at the periphery", "around the hila"),
     )

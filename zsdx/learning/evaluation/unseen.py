@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 
 from zsdx.learning.datasets import DataFolder, Record
-from zsdx.learning.evaluation.cohort import Cohort, lung_outline
-from zsdx.learning.evaluation.measures import Row, auroc_row, mean_row, spearman_row
+from zsdx.learning.evaluation.cohort import Cohort
+from zsdx.learning.evaluation.measures import auroc_row, spearman_row
 from zsdx.learning.targets import NORMAL
+from zsdx.reports.accuracy import Row
 
 WORDINGS = ("COVID-19", "COVID-19, lay words", "Tuberculosis", "Lobar pneumonia")
 _DIFFUSE = {"Pneumocystis", "SARS", "ARDS", "Influenza"}
@@ -17,7 +18,8 @@ _ZONES = [f"{side} {zone} zone" for side in ("right", "left") for zone in ("uppe
 
 
 def _row(name: str, films: Cohort, label: str, ask: Callable[[Cohort], np.ndarray]) -> list[Row]:
-    return auroc_row(name, films.patients, films.truth(lambda record: label in record.labels), ask(films))
+    having = films.truth(lambda record: label in record.labels)
+    return auroc_row(name, films.patients, having, ask(films), plot=not name.endswith(("alone", "words")))
 
 
 def _controlled(
@@ -91,23 +93,3 @@ def diseases(films: Cohort, data: DataFolder, words: Mapping[str, str]) -> Itera
     )
     zones = np.concatenate([rated.scores(f"Ground glass or consolidation in the {zone}") for zone in _ZONES])
     yield from spearman_row("- zone by zone", rated.patients * 6, severity.T.ravel(), zones)
-
-
-def outlines(films: Cohort) -> Iterator[Row]:
-    drawn = films.where(
-        lambda record: record.source == "cohen" and record.lung_mask and NORMAL not in record.labels
-    )
-    dice = []
-    for record, seen in zip(drawn.records, drawn.seen, strict=True):
-        mask = record.mask()
-        found = lung_outline(seen, mask.shape) > 0.5 if seen else np.zeros_like(mask)
-        # These masks take in the heart, so the box where it lies is left out of both.
-        rows, columns = (np.flatnonzero(mask.any(axis=axis))[[0, -1]] for axis in (1, 0))
-        top, (left, right) = (
-            int(np.interp(0.45, (0, 1), rows)),
-            np.interp((0.35, 0.8), (0, 1), columns).astype(int),
-        )
-        counted = np.ones_like(mask)
-        counted[top:, left:right] = False
-        dice.append(2 * (mask & found & counted).sum() / ((mask & counted).sum() + (found & counted).sum()))
-    yield from mean_row("Lung outline on diseased films, outside the heart", "Dice", drawn.patients, dice)
