@@ -4,13 +4,19 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=60_000)
+STREAMLIT = [
+    sys.executable,
+    *["-m", "streamlit", "run", "streamlit_app.py", "--server.headless=true", "--server.port"],
+]
+expect.set_options(timeout=30_000)
 
 
 @contextmanager
@@ -53,10 +59,46 @@ def upload(page, files):
     page.locator("input[type=file]").set_input_files(files)
 
 
-def describe(page, name, words):
+def settle(page):
+    """Waits until the page has been redrawn."""
+    page.wait_for_timeout(400)
+    page.wait_for_selector('[data-test-script-state="notRunning"]')
+
+
+def go(page, title):
+    page.get_by_role("link", name=title).click()
+    settle(page)
+
+
+def click(page, label):
+    page.get_by_role("button", name=label, exact=True).click()
+    settle(page)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("combobox", name=label).fill(option)
+    page.get_by_role("option", name=option).first.click()
+    settle(page)
+
+
+def write(page, name, words):
     page.get_by_role("textbox", name="Name").fill(name)
     page.get_by_role("textbox", name="Description").fill(words)
-    page.get_by_role("button", name="Add or update disease").click()
+
+
+def download(page, label):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=label).click()
+    return Path(started.value.path()).read_bytes()
+
+
+def plot(page, key, expression):
+    """A JavaScript expression of `plot`, the Plotly figure with this key."""
+    settle(page)
+    figure = page.locator(f".st-key-{key} .js-plotly-plot")
+    figure.locator(".main-svg").first.wait_for()
+    return figure.evaluate(f"plot => {expression}")
 
 
 def score_of(page, name):

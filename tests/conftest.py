@@ -1,10 +1,18 @@
+import os
+import shutil
+import tempfile
 from importlib.resources import files
 from pathlib import Path
 
 import pytest
+from browser import STREAMLIT, chromium, open_page, serving
 
 import zsdx
 from zsdx.learning.datasets import DataFolder
+
+# The tests, and the programs that they start, must not touch the real library.
+_HOME = tempfile.TemporaryDirectory()
+os.environ["ZSDX_HOME"] = _HOME.name
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = Path(str(files("data_store") / "data"))
@@ -38,3 +46,28 @@ def data():
     if not folder.is_dir():
         pytest.skip("needs the labelled films, in ../shared/data")
     return DataFolder(folder)
+
+
+@pytest.fixture(scope="session")
+def app(tmp_path_factory):
+    """The running app's address, its process, and the folder that it keeps the library in."""
+    home = tmp_path_factory.mktemp("home")
+    with serving(STREAMLIT, ROOT, ZSDX_HOME=str(home)) as running:
+        yield (*running, home)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(app, browser):
+    """A new browser session, with a library that holds only the built-in diseases."""
+    shutil.rmtree(app[2] / "library", ignore_errors=True)
+    opened = open_page(browser, app[0])
+    yield opened
+    crashed = opened.get_by_test_id("stException").count()
+    opened.context.close()
+    assert not crashed

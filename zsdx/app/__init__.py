@@ -3,7 +3,7 @@
 
 def main() -> None:
     """Draw the page. Streamlit calls this on every interaction."""
-    from zsdx.app import page, server
+    from zsdx.app import frame, server
 
     server.keep_private()
-    page.show()
+    frame.show()

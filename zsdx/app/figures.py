@@ -1,69 +1,129 @@
-"""Plotly figures: the film as a JPEG, with the heatmap over it at its own small grid."""
+"""Plotly figures of films: each film as a JPEG, with the heatmap over it at its own small grid."""
 
 from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
-from PIL import Image
 
-from zsdx.reports.overlay import SCALE, jpeg
+from zsdx.reports.overlay import SCALE, jpeg, reduced
+from zsdx.vision import framing
+from zsdx.vision.encoder import SeenFilm
 from zsdx.vision.framing import Floats, Pixels
 
 # Only these buttons: Plotly's own set can upload the figure to a cloud.
-CONFIG = {"displaylogo": False, "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d"]]}
-_COLOURS = [(stop, "rgba({},{},{},{})".format(*colour)) for stop, colour in SCALE]
+CONFIG = {
+    "displaylogo": False,
+    "modeBarButtons": [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d"]],
+}
+_HEAT = [(stop, "rgba({},{},{},{})".format(*colour)) for stop, colour in SCALE]
+# Blue against orange, which colour-blind readers tell apart.
+_CHANGE = [
+    (0, "rgba(90,190,255,0.8)"),
+    (0.35, "rgba(40,120,220,0.45)"),
+    (0.47, "rgba(40,120,220,0)"),
+    (0.53, "rgba(235,120,30,0)"),
+    (0.65, "rgba(235,120,30,0.45)"),
+    (1, "rgba(255,200,70,0.8)"),
+]
+_HOVER = "%{z:.2f}<extra></extra>"
 
 
-def film_figure(pixels: Pixels, heat: Floats | None, height: int) -> go.Figure:
-    rows, columns = pixels.shape
-    picture = Image.fromarray(pixels)
-    picture.thumbnail((1024, 1024) if heat is None else (640, 640))
-    figure = go.Figure(go.Scatter(x=[], y=[]))
-    figure.add_layout_image(
-        source="data:image/jpeg;base64," + b64encode(jpeg(picture)).decode(),
-        xref="x",
-        yref="y",
-        x=0,
-        y=0,
-        sizex=columns,
-        sizey=rows,
-        sizing="stretch",
-        layer="below",
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    pixels: Pixels
+    heat: Floats
+    change: bool = False
+    """The heat is one map less another, from -1 to 1."""
+
+
+def aligned(title: str, seen: SeenFilm, heat: Floats) -> Panel:
+    """The film cut to its lungs, so that one patient's films lie over each other."""
+    spanned = framing.Window(0, 0, len(seen.film.pixels))
+    return Panel(
+        title,
+        framing.cut(seen.film.pixels, seen.frame, 768),
+        framing.resample(heat, spanned, seen.frame, (96, 96)),
     )
-    if heat is not None:
-        dy, dx = rows / heat.shape[0], columns / heat.shape[1]
-        figure.add_heatmap(
-            z=heat.astype(np.float32),
-            x0=dx / 2,
-            dx=dx,
-            y0=dy / 2,
-            dy=dy,
-            zmin=0,
-            zmax=1,
-            zsmooth="best",
-            colorscale=_COLOURS,
-            showscale=False,
-            hovertemplate="%{z:.2f}<extra></extra>",
-        )
-    for side, x in (("R", 0.04), ("L", 0.96)):
-        figure.add_annotation(
-            text=side,
-            x=x * columns,
-            y=0.95 * rows,
-            showarrow=False,
-            font_color="white",
-            bgcolor="rgba(0,0,0,0.6)",
-        )
-    figure.update_xaxes(range=(0, columns), visible=False)
-    figure.update_yaxes(range=(rows, 0), visible=False, scaleanchor="x")
-    figure.update_layout(
-        height=height, margin=dict.fromkeys("lrtb", 0), showlegend=False, plot_bgcolor="rgba(0,0,0,0)"
-    )
-    return figure
 
 
-def legend() -> str:
-    """The colour scale, as HTML."""
-    stops = ", ".join(f"{colour} {stop:.0%}" for stop, colour in _COLOURS)
-    bar = f"background: linear-gradient(to right, {stops}), #3c3c3c"
-    return f'<p class="zsdx quiet">0 <span class="scale" style="{bar}"></span> 1</p>'
+def difference(first: Panel, second: Panel, title: str) -> Panel:
+    return Panel(title, second.pixels, second.heat - first.heat, change=True)
+
+
+def _source(pixels: Pixels, side: int) -> str:
+    return "data:image/jpeg;base64," + b64encode(jpeg(reduced(pixels, side))).decode()
+
+
+def _traces(panel: Panel, tall: float, x: str, y: str) -> list[dict[str, Any]]:
+    """The heat in colour and as contours. The page's style shows one of them."""
+    dy, dx = tall / panel.heat.shape[0], 1 / panel.heat.shape[1]
+    shared = {
+        **{"z": panel.heat.astype(np.float32), "x0": dx / 2, "dx": dx, "y0": dy / 2, "dy": dy},
+        **{"zmin": -1 if panel.change else 0, "zmax": 1, "showscale": False, "xaxis": x, "yaxis": y},
+    }
+    colours = _CHANGE if panel.change else _HEAT
+    levels = {"start": -0.9 if panel.change else 0.3, "end": 0.91, "size": 0.2, "coloring": "lines"}
+    solid = [(stop, colour.replace("rgba", "rgb").rpartition(",")[0] + ")") for stop, colour in colours]
+    return [
+        shared | {"type": "heatmap", "zsmooth": "best", "colorscale": colours, "hovertemplate": _HOVER},
+        shared
+        | {
+            "type": "contour",
+            "contours": levels,
+            "colorscale": solid,
+            "line": {"width": 2},
+            "hoverinfo": "skip",
+        },
+    ]
+
+
+def films(panels: Sequence[Panel], height: int, across: int = 3) -> dict[str, Any]:
+    """Panels of one shape, which zoom and pan together."""
+    across = min(across, len(panels))
+    down, titled = -(-len(panels) // across), bool(panels[0].title)
+    tall = panels[0].pixels.shape[0] / panels[0].pixels.shape[1]
+    data, images, notes = [], [], []
+    layout: dict[str, Any] = {"height": height * down, "margin": dict.fromkeys("lrtb", 0)}
+    sources = {id(panel.pixels): panel.pixels for panel in panels}
+    encoded = {key: _source(pixels, 1024 if len(panels) < 4 else 640) for key, pixels in sources.items()}
+    for index, panel in enumerate(panels):
+        row, column = divmod(index, across)
+        n = str(index + 1) if index else ""
+        x, y, top = f"x{n}", f"y{n}", 1 - (row + 30 * titled / height) / down
+        gap = 0.01 * (across > 1)
+        left, right = (column + gap) / across, (column + 1 - gap) / across
+        layout[f"xaxis{n}"] = {"domain": [left, right], "anchor": y, "range": [0, 1], "visible": False}
+        layout[f"yaxis{n}"] = {
+            **{"domain": [max(0, 1 - (row + 1) / down), top], "anchor": x},
+            **{"range": [tall, 0], "visible": False},
+        }
+        layout[f"xaxis{n}"] |= {"matches": "x"} if index else {}
+        layout[f"yaxis{n}"] |= {"matches": "y"} if index else {"scaleanchor": "x"}
+        data += _traces(panel, tall, x, y)
+        images.append(
+            {
+                **{"source": encoded[id(panel.pixels)], "sizing": "stretch", "layer": "below"},
+                **{"xref": x, "yref": y, "x": 0, "y": 0, "sizex": 1, "sizey": tall},
+            }
+        )
+        # Fixed to the panel, so that the sides stay marked at any zoom.
+        note = {"xref": f"{x} domain", "yref": f"{y} domain", "showarrow": False, "font": {"color": "white"}}
+        marker = note | {"y": 0.5, "bgcolor": "rgba(0,0,0,0.6)"}
+        notes += [marker | {"text": "R", "x": 0}, marker | {"text": "L", "x": 1}]
+        title = panel.title if len(panel.title) < 44 else f"{panel.title[:30]}…{panel.title[-12:]}"
+        notes += [note | {"text": escape(title, False), "x": 0.5, "y": 1, "yanchor": "bottom"}] * titled
+    return {
+        "data": data,
+        "layout": layout | {"images": images, "annotations": notes, "plot_bgcolor": "black"},
+    }
+
+
+def legend(change: bool = False) -> str:
+    """A colour scale, as HTML."""
+    stops = ", ".join(f"{colour} {stop:.0%}" for stop, colour in (_CHANGE if change else _HEAT))
+    bar = f'<span class="scale" style="background: linear-gradient(to right, {stops}), #3c3c3c"></span>'
+    return f'<p class="zsdx quiet">{"Difference −1" if change else "0"} {bar} {"+1" if change else "1"}</p>'

@@ -10,7 +10,7 @@ STYLE = Path(__file__).with_name("style.css")
 
 
 def text(words: str, kind: str = "") -> None:
-    """`kind` is strong, title, quiet or notice."""
+    """`kind` is strong, heading, quiet, notice, alert or done."""
     st.html(f'<p class="zsdx {kind}">{escape(words)}</p>')
 
 

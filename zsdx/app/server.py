@@ -5,6 +5,8 @@ from pathlib import Path
 
 from starlette.formparsers import MultiPartParser
 from streamlit import config, net_util
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 from streamlit.web import bootstrap
 
 _HERE = Path(__file__).parent
@@ -16,6 +18,13 @@ def keep_private() -> None:
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     # Uploads over 1 MB would pass through a temporary file. 0 means never.
     MultiPartParser.spool_max_size = 0
+
+
+def hand_over(file: UploadedFile) -> tuple[str, bytes]:
+    """An upload's name and content. Streamlit would otherwise keep its copy until the tab is closed."""
+    if context := get_script_run_ctx():
+        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+    return file.name, file.getvalue()
 
 
 def on_loopback() -> bool:

@@ -1,115 +1,74 @@
-"""One browser session's films and diseases. Only the model is shared between sessions."""
+"""All that one browser session holds. No other session can reach it."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import streamlit as st
 
-import zsdx
-from zsdx.errors import FilmError, ViewError, ZsdxError
-from zsdx.films import Film
-from zsdx.films.sources import Source
-from zsdx.library import built_in
+from zsdx.app.editor import Editor
+from zsdx.app.look import Look
+from zsdx.app.shelf import Shelf
+from zsdx.app.worklist import Worklist
 
-if TYPE_CHECKING:  # these import torch, which the first page does not wait for
-    from zsdx.language.clause import Disease
-    from zsdx.scoring.model import Model
+if TYPE_CHECKING:  # this imports torch, which the first page does not wait for
     from zsdx.scoring.reading import Reading
-    from zsdx.vision.encoder import SeenFilm
 
-
-@st.cache_resource(show_spinner="Loading the model. The first start also downloads the text encoder (90 MB).")
-def model() -> "Model":
-    return zsdx.load()
-
-
-@dataclass(frozen=True, eq=False)
-class Refusal:
-    name: str
-    reason: str
-    film: Film | None = None
-    """Kept if only its view was doubted, so that the clinician can overrule that."""
+ORDERS = ("Order of upload", "Urgent first", "Patient", "Newest first")
 
 
 @dataclass
 class Session:
-    films: list["SeenFilm"] = field(default_factory=list)
-    refusals: list[Refusal] = field(default_factory=list)
-    descriptions: dict[str, str] = field(
-        default_factory=lambda: {entry.name: entry.description for entry in built_in()}
-    )
-    chosen: list[str] = field(default_factory=lambda: [entry.name for entry in built_in() if entry.chosen])
-    current: int = 0
-    written: str = ""
-    """The disease that the user last wrote."""
-    problem: str = ""
-    """Why the last description was not taken."""
-    uploads: int = 0
-    """Counts finished uploads, to give the page a fresh uploader after each."""
-    _taken: set[str] = field(default_factory=set)
-    _diseases: dict[tuple[str, str], "Disease"] = field(default_factory=dict)
+    worklist: Worklist = field(default_factory=Worklist)
+    shelf: Shelf = field(default_factory=Shelf)
+    look: Look = field(default_factory=Look)
+    sort: tuple[str, str] = (ORDERS[0], "")
+    """One of `ORDERS`, or "Score" and a disease."""
+    deidentify: bool = False
+    editor: Editor = field(init=False)
+    _read: tuple[object, list["Reading"]] = (None, [])
 
-    def add(self, sources: Iterable[tuple[str, Source]]) -> Iterator[None]:
-        """Read each (key, source) once, yielding after each. A click may interrupt and restart it."""
-        first = len(self.films)
-        for key, source in sources:
-            if key not in self._taken:
-                self._admit(source)
-                self._taken.add(key)
-            if len(self.films) > first:
-                self.current = first
-            yield
-
-    def _admit(self, source: Source) -> None:
-        try:
-            film = source.read()
-            self.films.append(model().see(film))
-        except FilmError as error:
-            self.refusals.append(
-                Refusal(error.name, error.reason, film if isinstance(error, ViewError) else None)
-            )
-
-    def overrule(self, refusal: Refusal) -> None:
-        if refusal.film and refusal in self.refusals:
-            self.films.append(model().see(refusal.film, any_view=True))
-            self.refusals.remove(refusal)
-            self.current = len(self.films) - 1
+    def __post_init__(self) -> None:
+        self.editor = Editor(self.shelf)
 
     def clear(self) -> None:
-        self.films, self.refusals, self.current, self._taken = [], [], 0, set()
-
-    def _disease(self, name: str, description: str) -> "Disease":
-        if (name, description) not in self._diseases:
-            self._diseases[name, description] = model().describe(name, description)
-        return self._diseases[name, description]
-
-    def describe(self, name: str, description: str) -> None:
-        """Add a disease, or reword the one of that name."""
-        name = name.strip()
-        try:
-            self._disease(name, description)
-        except ZsdxError as error:
-            self.problem = str(error)
-            return
-        self.descriptions[name], self.written, self.problem = description, name, ""
-        self.chosen = list(dict.fromkeys([*self.chosen, name]))
-
-    def written_disease(self) -> "Disease | None":
-        return self._disease(self.written, self.descriptions[self.written]) if self.written else None
+        self.worklist, self._read = Worklist(uploads=self.worklist.uploads + 1), (None, [])
 
     def readings(self) -> list["Reading"]:
-        return model().read(
-            self.films, [self._disease(name, self.descriptions[name]) for name in self.chosen]
-        )
+        """One for each film. None at all if there is no film, or no disease to look for."""
+        diseases = self.shelf.scorable(self.shelf.chosen)[0] if self.worklist.items else []
+        if not diseases:
+            return []
+        asked = (self.worklist.batch(), *diseases)
+        if self._read[0] != asked:
+            self._read = asked, self.worklist.batch().read(diseases)
+        return self._read[1]
 
-    def to_compare(self, reading: "Reading") -> list[str]:
-        """Heatmaps in the order shown: the one just written, then by score, absences last."""
-        return sorted(
-            reading.scores, key=lambda name: (name != self.written, reading.diseases[name].is_of_absence)
-        )
+    @property
+    def sorts(self) -> list[tuple[str, str]]:
+        return [*((order, "") for order in ORDERS), *(("Score", name) for name in self.shelf.chosen)]
+
+    def order(self) -> list[int]:
+        """The films' places in the worklist, as it is sorted."""
+        if self.sort not in self.sorts:
+            self.sort = self.sorts[0]
+        (order, disease), places = self.sort, range(len(self.worklist.items))
+        who = [item.seen.film.identity for item in self.worklist.items]
+        if order == "Patient":
+            return sorted(
+                places, key=lambda i: (who[i].name.casefold(), who[i].patient_id, who[i].study_date)
+            )
+        if order == "Newest first":
+            return sorted(places, key=lambda i: who[i].study_date, reverse=True)
+        if order == ORDERS[0] or self.worklist.pending or not (readings := self.readings()):
+            return list(places)
+        if order == "Score":
+            return sorted(places, key=lambda i: -readings[i].scores.get(disease, 0))
+        abnormal = self.worklist.batch().abnormal
+        return sorted(places, key=lambda i: (not readings[i].alerts, -abnormal[i]))
 
 
 def current() -> Session:
-    session: Session = st.session_state.setdefault("session", Session())
+    if "session" not in st.session_state:
+        st.session_state.session = Session()
+    session: Session = st.session_state.session
     return session

@@ -1,0 +1,93 @@
+"""Times the app in Chromium, from the user's action to the drawn result. Linux only.
+
+python benchmarks/reading_room.py [FILMS]
+"""
+
+import re
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+import forms
+from browser import STREAMLIT, choose, chromium, go, open_page, serving, settle, upload
+from conftest import CHEST, ROOT
+
+REPEATS = 5
+
+
+def timed(page, action, words):
+    """Seconds until the words are on the page, and a heatmap that was not there before."""
+    settle(page)
+    page.wait_for_timeout(1000)
+    page.evaluate("document.querySelectorAll('.hm image').forEach(image => image.dataset.old = 1)")
+    start = time.perf_counter()
+    action()
+    page.wait_for_function(
+        "words => document.querySelector('.hm image:not([data-old])') && document.body.textContent.includes(words)",
+        arg=words,
+        polling=20,
+    )
+    return time.perf_counter() - start
+
+
+def report(what, seconds):
+    print(f"| {what} | {statistics.median(seconds):.2f} s | {max(seconds):.2f} s |", flush=True)
+
+
+def interact(page, count):
+    go(page, "Reading room")
+    choose(page, re.compile(r"Film \("), "1. ")
+    step = page.get_by_role("button", name="Next")
+    report(
+        f"A change of film, of {count}",
+        [timed(page, step.click, f"ID film{n}") for n in range(1, REPEATS + 1)],
+    )
+    go(page, "Diseases")
+    edits = []
+    for days in range(REPEATS + 1):
+        page.get_by_role("textbox", name="Description").fill(
+            f"{'Masses' if days % 2 else 'Haze'} in both lungs. No effusion. Fever for {days} days."
+        )
+        edits.append(timed(page, lambda: page.keyboard.press("Control+Enter"), f"{days} daysNot used"))
+    report(f"An edit, with {count} films", edits[1:])
+
+
+def main(count):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(STREAMLIT, ROOT, ZSDX_HOME=folder) as (address, process),
+        chromium() as browser,
+    ):
+        print("| Action | Median | Slowest |\n|---|---|---|")
+        uploads = []
+        for _ in range(REPEATS + 1):
+            page = open_page(browser, address)
+            page.get_by_text("Upload frontal").wait_for()
+            uploads.append(timed(page, lambda page=page: upload(page, CHEST), "Best fit"))
+            page.context.close()
+        report("The first upload after launch (7 MB DICOM)", uploads[:1])
+        report("An upload (7 MB DICOM)", uploads[1:])
+        files = [Path(folder) / f"{n:04}.dcm" for n in range(count)]
+        for n, file in enumerate(files):
+            file.write_bytes(forms.dicom(forms.bits(12)[n % 20 :, n % 25 :], PatientID=f"film{n}"))
+        page = open_page(browser, address)
+        page.set_default_timeout(1_800_000)
+        page.get_by_text("Upload frontal").wait_for()
+        report(
+            f"{count} films of 1.8 MB, uploaded and read",
+            [timed(page, lambda: upload(page, files), f"Worklist: {count} films")],
+        )
+        interact(page, count)
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        peak, now = (
+            int(re.search(rf"{name}:\s+(\d+)", status)[1]) * 1024 / 1e9 for name in ("VmHWM", "VmRSS")
+        )
+        print(f"\nThe server's memory: {peak:.2f} GB at its peak, and {now:.2f} GB at the end.")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 500)

@@ -1,0 +1,62 @@
+"""One browser session's view of the library: which diseases it looks for, and their embeddings."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from zsdx.app.loaded import model
+from zsdx.errors import DescriptionError
+from zsdx.language.sentences import LIKE
+from zsdx.library import Entry, Library, built_in
+
+if TYPE_CHECKING:  # this imports torch, which the first page does not wait for
+    from zsdx.language.clause import Disease
+
+_KEPT = 400
+
+
+@dataclass
+class Shelf:
+    library: Library = field(default_factory=Library)
+    _wanted: dict[str, bool] = field(default_factory=lambda: {e.key: e.chosen for e in built_in()})
+    """By key, so that it outlasts a renaming. The user's own diseases are wanted unless this says not."""
+    _diseases: dict[tuple[Entry, tuple[tuple[str, str], ...]], "Disease"] = field(default_factory=dict)
+
+    def refresh(self) -> None:
+        """Take in what other tabs have saved."""
+        self.library = Library()
+
+    @property
+    def entries(self) -> dict[str, Entry]:
+        return self.library.entries
+
+    @property
+    def chosen(self) -> list[str]:
+        return [name for name, entry in self.entries.items() if self._wanted.get(entry.key, True)]
+
+    @chosen.setter
+    def chosen(self, names: list[str]) -> None:
+        self._wanted |= {entry.key: name in names for name, entry in self.entries.items()}
+
+    def want(self, entry: Entry) -> None:
+        self._wanted[entry.key] = True
+
+    def disease(self, entry: Entry) -> "Disease":
+        """The same object for as long as its words, and those that it is likened to, are the same."""
+        others = self.library.beside(entry)
+        named = tuple(others.items()) if LIKE.search(entry.description) else ()
+        # Put back last, so that the least recently used is the first to go.
+        disease = self._diseases.pop((entry, named), None) or entry.disease(model(), others)
+        self._diseases[entry, named] = disease
+        if len(self._diseases) > _KEPT:
+            del self._diseases[next(iter(self._diseases))]
+        return disease
+
+    def scorable(self, names: list[str]) -> tuple[list["Disease"], list[str]]:
+        """The diseases of these names, and why any was left out."""
+        diseases, problems = [], []
+        for name in names:
+            try:
+                diseases.append(self.disease(self.entries[name]))
+            except DescriptionError as error:
+                problems.append(str(error))
+        return diseases, problems

@@ -1,0 +1,1 @@
+"""One module for each page. They draw; what is drawn is worked out elsewhere."""

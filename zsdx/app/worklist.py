@@ -1,0 +1,108 @@
+"""One browser session's films, its refused files, and what the clinician said of each film."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from zsdx.app.loaded import model
+from zsdx.errors import FilmError, ViewError
+from zsdx.films import Film
+from zsdx.films.sources import Source
+
+if TYPE_CHECKING:  # these import torch, which the first page does not wait for
+    from zsdx.scoring.batch import Batch
+    from zsdx.vision.encoder import SeenFilm
+
+
+@dataclass(frozen=True, eq=False)
+class Refusal:
+    name: str
+    reason: str
+    film: Film | None = None
+    """Kept if only its view was doubted, so that the clinician can overrule that."""
+
+
+@dataclass(eq=False)
+class Item:
+    seen: "SeenFilm"
+    thumbnail: str
+    impression: str = ""
+    agrees: bool | None = None
+
+    @classmethod
+    def of(cls, film: Film, any_view: bool = False) -> "Item":
+        from zsdx.reports.overlay import jpeg, reduced
+
+        seen = model().see(film, any_view)
+        return cls(seen, "data:image/jpeg;base64," + b64encode(jpeg(reduced(seen.film.pixels, 64))).decode())
+
+
+@dataclass
+class Worklist:
+    items: list[Item] = field(default_factory=list)
+    refusals: list[Refusal] = field(default_factory=list)
+    current: int = 0
+    uploads: int = 0
+    """Counts finished uploads, to give the page a fresh uploader after each."""
+    pending: list[Source] = field(default_factory=list)
+    """Uploaded and not yet read. A click interrupts the reading, and the next run goes on with it."""
+    _batch: "Batch | None" = None
+    _lock: Lock = field(default_factory=Lock)
+
+    @property
+    def item(self) -> Item:
+        return self.items[self.current]
+
+    def label(self, index: int) -> str:
+        film = self.items[index].seen.film
+        return f"{index + 1}. " + " · ".join(filter(None, [film.identity.name, film.name]))
+
+    def take(self, sources: Iterable[Source]) -> None:
+        self.pending += sources
+        self.uploads += 1
+
+    def read_pending(self) -> Iterator[int]:
+        """Yields how many are left after each file."""
+        first = len(self.items)
+        while self._read_next():
+            self.current = first if len(self.items) > first else self.current
+            yield len(self.pending)
+
+    def _read_next(self) -> bool:
+        # After a click, the old run of the page goes on for a moment beside the new one.
+        with self._lock:
+            if not self.pending:
+                return False
+            try:
+                film = self.pending[0].read()
+                self.items.append(Item.of(film))
+            except FilmError as error:
+                doubted = film if isinstance(error, ViewError) else None
+                self.refusals.append(Refusal(error.name, error.reason, doubted))
+            del self.pending[0]
+            return True
+
+    def overrule(self, refusal: Refusal) -> None:
+        if refusal.film and refusal in self.refusals:
+            self.items.append(Item.of(refusal.film, any_view=True))
+            self.refusals.remove(refusal)
+            self.current = len(self.items) - 1
+
+    def batch(self) -> "Batch":
+        from zsdx.scoring.batch import Batch
+
+        if self._batch is None or len(self._batch.films) != len(self.items):
+            self._batch = Batch(model().scorer, [item.seen for item in self.items])
+        return self._batch
+
+    def same_patient(self) -> list[int]:
+        """The films whose header names the current film's patient, the earliest first."""
+        who = [item.seen.film.identity for item in self.items]
+        same = [i for i, other in enumerate(who) if i == self.current or other.is_same(who[self.current])]
+        taken = [
+            (identity.study_date, i.seen.film.study.get("StudyTime", ""))
+            for identity, i in zip(who, self.items, strict=True)
+        ]
+        return sorted(same, key=taken.__getitem__)
