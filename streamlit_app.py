@@ -1,5 +1,11 @@
 """`streamlit run streamlit_app.py` starts the same app as `zsdx app`."""
 
-from zsdx.app import main
+import streamlit as st
 
-main()
+from zsdx.app import main, server
+
+if st.runtime.exists():
+    main()
+else:  # Streamlit imports this file once before it listens, and then runs it for each page
+    server.keep_private()
+    app = st.App(__file__)

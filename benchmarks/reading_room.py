@@ -27,7 +27,8 @@ def timed(page, action, words):
     start = time.perf_counter()
     action()
     page.wait_for_function(
-        "words => document.querySelector('.hm image:not([data-old])') && document.body.textContent.includes(words)",
+        "words => document.querySelector('.hm image:not([data-old])')"
+        " && document.body.textContent.includes(words)",
         arg=words,
         polling=20,
     )

@@ -19,20 +19,24 @@ STREAMLIT = [
 expect.set_options(timeout=30_000)
 
 
-@contextmanager
-def serving(command, folder, **environment):
-    """Runs `command` with a free port appended, and yields the app's address and process."""
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(command, folder, host="127.0.0.1", port=None, **environment):
+    """Runs `command` with a free port appended, and yields the app's address and process."""
+    port = port or free_port()
     process = subprocess.Popen([*map(str, command), str(port)], cwd=folder, env=os.environ | environment)
     try:
         for _ in range(600):
             with socket.socket() as probe:
-                if process.poll() is not None or not probe.connect_ex(("127.0.0.1", port)):
+                if process.poll() is not None or not probe.connect_ex((host, port)):
                     break
             time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}", process
+        yield f"http://{host}:{port}", process
     finally:
         process.kill()
         process.wait()

@@ -6,6 +6,7 @@ import zipfile
 import forms
 import imagecodecs
 import numpy as np
+import pydicom
 import pytest
 from conftest import CHEST, LEG, SAMPLES
 from hypothesis import given, settings
@@ -120,6 +121,38 @@ def test_other_pictures_are_refused_from_their_pixels_unless_overruled(make, mod
     [reading] = model.read([model.see(film, any_view=True)], library)
     assert "overruled" in reading.notes[-1]
     assert np.isfinite(list(reading.scores.values())).all()
+
+
+@pytest.mark.parametrize("name", ["693_UNCR.dcm", "MR2_UNCR.dcm", "US1_UNCR.dcm"])
+def test_an_export_of_another_modality_is_refused_from_its_pixels(name, model):
+    stored = pydicom.dcmread(SAMPLES / name).pixel_array
+    grey = stored.mean(axis=2) if stored.ndim == 3 else stored
+    with pytest.raises(zsdx.ViewError):
+        model.see(zsdx.read_film(forms.picture(Image.fromarray((grey - grey.min()).astype(np.uint16)))))
+
+
+@pytest.mark.parametrize(
+    ("header", "child"),
+    [
+        ({"PatientAge": "007Y"}, True),
+        ({"PatientAge": "018M"}, True),
+        ({"PatientBirthDate": "20080103"}, True),
+        ({"PatientBirthDate": "20080102"}, False),
+        ({"PatientBirthDate": "20260102", "PatientAge": "000Y"}, False),
+    ],
+)
+def test_a_childs_film_is_named_from_its_header(header, child, model):
+    notes = model.see(zsdx.read_film(forms.patient("A", "1", "20260102", **header))).notes
+    assert ("child" in str(notes)) == child
+
+
+def test_a_childs_film_is_named_from_its_pixels(model, data):
+    def told(split):
+        films = [zsdx.read_film(record.path) for record in data.split(split)[::15][:25]]
+        return np.mean(["child" in str(model.see(film, any_view=True).notes) for film in films])
+
+    assert told("external") > 0.5
+    assert told("val") < 0.1
 
 
 def test_files_from_other_software(data, model, library):

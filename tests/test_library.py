@@ -85,7 +85,7 @@ def test_an_export_imports_as_it_was(entries):
         ("a.toml", b"x = 3", "both as text"),
         ("a.toml", b"x = ", "cannot be read"),
         ("a.toml", b"", "holds 0 diseases"),
-        ("a.csv", b"a,b\nc,d", "headings Name and Description"),
+        ("a.csv", b"a,b\nc,d", "headings name, description"),
         ("a.csv", b"name,description\nX,Haze, but no effusion", "too many cells"),
         ("a.csv", "name,description\nÖdem,Haze".encode("cp1252"), "not UTF-8"),
     ],

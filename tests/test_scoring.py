@@ -140,7 +140,7 @@ def test_a_model_folder_of_format_1_opens(model, chest, tmp_path):
         del words[f"attributes.6.{part}"]
         words |= {name: words[name][:-1] for name in (f"attributes.1.{part}", f"focus.{part}")}
     save_file(words, tmp_path / "words.safetensors")
-    del fitted["normal"]
+    del fitted["normal"], fitted["child"], fitted["usual"]
     save_file(fitted, tmp_path / "calibration.safetensors")
     old, text = zsdx.load(tmp_path), "Masses in the right lung. No effusion."
     assert [c.to_json() for c in old.explain(text)] == [c.to_json() for c in model.explain(text)]

@@ -9,7 +9,7 @@ import zsdx
 from zsdx.config import Member, ModelConfig, Recipe
 from zsdx.errors import DataError
 from zsdx.learning import loop
-from zsdx.learning.datasets import DataFolder
+from zsdx.learning.datasets import Box, DataFolder
 from zsdx.learning.evaluation.generalised import ausuc, trade_off
 from zsdx.learning.evaluation.measures import auroc
 from zsdx.learning.grammar import Grammar
@@ -71,6 +71,20 @@ def test_the_trade_off_between_seen_and_new_classes():
     assert (curve[plain].tolist(), ausuc(curve)) == ([1, 0], 1)
     curve, _ = trade_off(truth, np.array([[5.0, 0], [4, 0], [2, 0], [np.nan, np.nan]]), new)
     assert ausuc(curve) == 0.5
+
+
+def test_a_label_table_opens_as_a_spreadsheet_saved_it(tmp_path):
+    (tmp_path / "films.csv").write_bytes(
+        "\ufeffOur films;;;\r\n\r\nFILE ;Patient;Split;Labels\r\n"
+        "a\\1.png;Ö;Train;pleural thickening, MASS\r\n;;;\r\n2.png;2;train;covid-19\r\n".encode()
+    )
+    (tmp_path / "boxes.csv").write_text("File;Label;X;Y;W;H\na/1.png;mass;0,1;0,2;0,3;0,4")
+    [record] = DataFolder(tmp_path).to_fit("train")
+    assert (record.path, record.labels) == (tmp_path / "a" / "1.png", {"Pleural_Thickening", "Mass"})
+    assert record.boxes == (Box("Mass", 0.1, 0.2, 0.3, 0.4),)
+    (tmp_path / "boxes.csv").write_text("file,label,x,y,w,h\na/1.png,Mass,100,200,30,40")
+    with pytest.raises(DataError, match="must be fractions"):
+        DataFolder(tmp_path)
 
 
 def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from zsdx.scoring.model import Model
     from zsdx.scoring.reading import Reading
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Clause",
     "DescriptionError",

@@ -85,11 +85,20 @@ def _export(reading: "zsdx.Reading", folder: Path) -> None:
 def app(
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
     browser: Annotated[bool, typer.Option(help="Open it in the web browser.")] = True,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Any other needs --sign-in.")
+    ] = "127.0.0.1",
+    sign_in: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="OpenID Connect settings, and who may use the app.")
+    ] = None,
+    tls: Annotated[
+        tuple[Path, Path] | None, typer.Option(metavar="CERTIFICATE KEY", help="Serve HTTPS without a proxy.")
+    ] = None,
 ) -> None:
-    """Start the web app, for this computer only."""
+    """Start the web app. By default it serves this computer only."""
     from zsdx.app.server import serve
 
-    serve(port, browser)
+    serve(port, browser, host, sign_in, tls)
 
 
 @cli.command()

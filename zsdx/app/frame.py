@@ -4,7 +4,7 @@ from importlib import import_module
 
 import streamlit as st
 
-from zsdx.app import markup, server, widgets
+from zsdx.app import access, markup, widgets
 from zsdx.app.session import Session, current
 from zsdx.errors import ModelError
 
@@ -50,9 +50,7 @@ def _choose_film(session: Session) -> None:
 
 def _sidebar(session: Session) -> None:
     st.subheader("zsdx", anchor=False)
-    st.caption(
-        "For research and decision support. Not a cleared medical device. Films stay on this computer."
-    )
+    st.caption("For research and decision support. Not a cleared medical device.")
     if len(session.worklist.items) > 1:
         _choose_film(session)
     with st.popover("Choose diseases", width="stretch"):
@@ -65,8 +63,7 @@ def _sidebar(session: Session) -> None:
 def show() -> None:
     st.set_page_config("zsdx", layout="wide")
     st.html(markup.STYLE)
-    if not server.on_loopback():
-        st.error("zsdx has no sign-in, so it serves this computer only. Start it with `zsdx app`.")
+    if not access.admit():
         return
     page = st.navigation([_page(module) for module in _PAGES], position="top")
     session = current()

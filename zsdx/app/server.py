@@ -4,10 +4,13 @@ import tomllib
 from pathlib import Path
 
 from starlette.formparsers import MultiPartParser
-from streamlit import config, net_util
+from streamlit import net_util
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 from streamlit.web import bootstrap
+
+from zsdx.app import access
+from zsdx.errors import ZsdxError
 
 _HERE = Path(__file__).parent
 
@@ -27,16 +30,27 @@ def hand_over(file: UploadedFile) -> tuple[str, bytes]:
     return file.name, file.getvalue()
 
 
-def on_loopback() -> bool:
-    return config.get_option("server.address") in ("127.0.0.1", "localhost", "::1")
+def _shared(host: str, sign_in: Path | None, tls: tuple[Path, Path] | None) -> dict[str, object]:
+    if not sign_in:
+        if tls or host not in access.LOOPBACK:
+            raise ZsdxError("Serving other computers needs --sign-in FILE. docs/privacy.md shows how.")
+        return {}
+    name = access.public_name(sign_in)
+    files = dict(zip(("server.sslCertFile", "server.sslKeyFile"), map(str, tls or ()), strict=False))
+    return files | {
+        "secrets.files": [str(sign_in)],
+        "server.allowedHosts": [name],
+        "browser.serverAddress": name,
+    }
 
 
-def serve(port: int, browser: bool) -> None:
+def serve(port: int, browser: bool, host: str, sign_in: Path | None, tls: tuple[Path, Path] | None) -> None:
     settings = tomllib.loads((_HERE / "settings.toml").read_text("utf-8"))
     options = {
         f"{section}.{key}": value for section, values in settings.items() for key, value in values.items()
     }
-    options |= {"server.port": port} | ({} if browser else {"server.headless": True})
+    options |= {"server.port": port, "server.address": host} | _shared(host, sign_in, tls)
+    options |= {} if browser else {"server.headless": True}
     keep_private()
     bootstrap.load_config_options(options)
     bootstrap.run(str(_HERE / "script.py"), False, [], options)

@@ -11,7 +11,8 @@ from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
 
 from zsdx.errors import FilmError
 from zsdx.films import jpeg_plugin
-from zsdx.films.film import Film, Identity, check_size, shrink
+from zsdx.films.bounds import check_inflated, check_stream
+from zsdx.films.film import Film, Identity, check_bytes, check_size, shrink
 from zsdx.films.greys import displayed, first_number
 from zsdx.films.pictures import to_grey
 
@@ -56,6 +57,16 @@ def _identity(dataset: Dataset) -> Identity:
     )
 
 
+def _age(dataset: Dataset) -> int | None:
+    # Anonymisers often write an age of 0, or the study's date as the date of birth.
+    if stated := re.fullmatch(r"0*([1-9]\d*)([DWMY])", _text(dataset, "PatientAge").upper()):
+        return int(stated[1]) // {"D": 365, "W": 52, "M": 12, "Y": 1}[stated[2]]
+    born, taken = _text(dataset, "PatientBirthDate"), _text(dataset, "StudyDate")
+    return (
+        (int(taken) - int(born)) // 10_000 if re.fullmatch(r"\d{16}", born + taken) and born < taken else None
+    )
+
+
 def _aspect(dataset: Dataset) -> float:
     """A pixel's height over its width."""
     for keyword in ("PixelSpacing", "ImagerPixelSpacing", "PixelAspectRatio"):
@@ -79,6 +90,7 @@ def _check(name: str, dataset: Dataset) -> None:
     if (frames := first_number(dataset, "NumberOfFrames") or 1) > 1:
         raise FilmError(name, f"This is a loop or stack of {frames:.0f} frames. Export the one frontal film.")
     check_size(name, dataset.Columns, dataset.Rows)
+    check_bytes(name, dataset.Columns * dataset.Rows * dataset.SamplesPerPixel * dataset.BitsAllocated // 8)
 
 
 def _decode(name: str, dataset: Dataset) -> np.ndarray:
@@ -93,6 +105,7 @@ def _decode(name: str, dataset: Dataset) -> np.ndarray:
         raise FilmError(
             name, f"Its compression ({syntax.name}) cannot be read. Export it uncompressed."
         ) from None
+    check_stream(name, dataset)
     return pixel_array(
         dataset, index=0, decoding_plugin=jpeg_plugin.NAME if jpeg_plugin.is_available(syntax) else ""
     )
@@ -101,7 +114,9 @@ def _decode(name: str, dataset: Dataset) -> np.ndarray:
 def read_dicom(name: str, data: bytes) -> Film:
     # A value that fails validation would be written to pydicom's log.
     with pydicom.config.disable_value_validation():
-        dataset = pydicom.dcmread(io.BytesIO(data.removeprefix(b"DICM")), force=True)
+        data = data.removeprefix(b"DICM")
+        check_inflated(name, data)
+        dataset = pydicom.dcmread(io.BytesIO(data), force=True)
         _check(name, dataset)
         stored = _decode(name, dataset)
         if dataset.PhotometricInterpretation == "PALETTE COLOR":
@@ -123,4 +138,5 @@ def read_dicom(name: str, data: bytes) -> Film:
             _text(dataset, "ViewPosition").upper(),
             _text(dataset, "BodyPartExamined").upper(),
             {keyword: _text(dataset, keyword) for keyword in STUDY_KEYWORDS},
+            _age(dataset),
         )

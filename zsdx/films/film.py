@@ -57,6 +57,8 @@ class Film:
     """The DICOM body part."""
     study: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The DICOM attributes that file a result beside this film, by keyword."""
+    age: int | None = field(default=None, repr=False)
+    """In whole years, from the DICOM header."""
 
     @property
     def in_study(self) -> bool:
@@ -74,7 +76,7 @@ class Film:
 def check_bytes(name: str, count: int) -> None:
     if count > MAX_BYTES:
         raise FilmError(
-            name, f"The file is larger than {MAX_BYTES // 10**6} MB. Export one film, compressed."
+            name, f"The film is larger than {MAX_BYTES // 10**6} MB, packed or unpacked. Export it smaller."
         )
 
 

@@ -64,7 +64,7 @@ def displayed(dataset: Dataset, stored: np.ndarray) -> NDArray[np.uint8]:
 
     typical = levels(sample(stored))
     if stored.itemsize > 2:
-        return to_bytes(levels(stored), typical)
+        return np.vstack([to_bytes(levels(rows), typical) for rows in np.array_split(stored, 16)])
     # Each possible value goes through the pipeline once, rather than each of millions of pixels.
     unsigned = np.dtype(f"u{stored.itemsize}")
     possible = np.arange(256**stored.itemsize, dtype=unsigned).view(stored.dtype)

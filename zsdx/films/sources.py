@@ -13,7 +13,7 @@ from zsdx.errors import FilmError
 from zsdx.films.film import Film, check_bytes
 from zsdx.films.reader import read_film
 
-MAX_ARCHIVE_FILES = 5000
+MAX_ARCHIVE_FILES, MAX_ARCHIVE_BYTES = 5000, 50 * 10**9
 _HOUSEKEEPING = {"__MACOSX", ".DS_STORE", "THUMBS.DB", "DICOMDIR"}
 _ZIP = b"PK\x03\x04"
 
@@ -41,6 +41,8 @@ def _member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> Film
     check_bytes(name, entry.file_size)
     if entry.flag_bits & 1:
         raise FilmError(name, "The archive has a password. Unpack it first.")
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the rest unpack without bound
+        raise FilmError(name, "The archive's compression is not the usual one. Unpack it first.")
     try:
         with archive.open(entry) as file:
             data = file.read(entry.file_size)
@@ -63,11 +65,12 @@ def _in_archive(name: str, file: Path | io.BytesIO) -> list[Source]:
     ]
     if not entries:
         return [_refused(name, "The archive holds no files.")]
-    if len(entries) > MAX_ARCHIVE_FILES:
+    if len(entries) > MAX_ARCHIVE_FILES or sum(entry.file_size for entry in entries) > MAX_ARCHIVE_BYTES:
         return [
             _refused(
                 name,
-                f"The archive holds more than {MAX_ARCHIVE_FILES:,} files. Unpack it, and give the folder.",
+                f"The archive holds over {MAX_ARCHIVE_FILES:,} files or {MAX_ARCHIVE_BYTES // 10**9} GB. "
+                "Unpack it, and give the folder.",
             )
         ]
     names = (f"{name}/{entry.filename}" for entry in entries)

@@ -14,6 +14,7 @@ from zsdx.language.encoder import TextEncoder
 from zsdx.learning.calibration import calibrate
 from zsdx.learning.course import Course, prepare
 from zsdx.learning.datasets import DataFolder
+from zsdx.learning.familiarity import fit_familiarity
 from zsdx.learning.grammar import Grammar
 from zsdx.learning.loop import Run
 from zsdx.learning.painting import PAINTED_SIGNS
@@ -85,7 +86,7 @@ def train(data: DataFolder, out: Path, config: ModelConfig, recipe: Recipe, comp
     course = prepare(data, survey)
     for name, member in zip(member_names(config), members, strict=True):
         train_patches(run, name, course, anchors, member, config.size, recipe.patch_steps)
-    image = ImageEncoder(survey, members, config.size)
+    image = ImageEncoder(survey, members, config.size, fit_familiarity(data, course, survey))
     save_model(
         out, config, TextEncoder(words, lexicon, _untaught(course)), image, calibrate(data, image, anchors)
     )

@@ -1,7 +1,5 @@
 """Description files, for passing diseases between people: TOML out; TOML or CSV in."""
 
-import csv
-import io
 import tomllib
 from collections.abc import Iterable
 from typing import Any
@@ -10,6 +8,7 @@ import tomli_w
 
 from zsdx.errors import LibraryError
 from zsdx.library.entry import Entry
+from zsdx.tables import read_rows
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2_000_000
@@ -34,30 +33,17 @@ def _from_toml(text: str) -> list[dict[str, Any]]:
     return [{"name": name, "description": words} for name, words in stored.items()]
 
 
-def _from_csv(text: str) -> list[dict[str, Any]]:
-    for delimiter in ",;\t":
-        rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
-        for row in rows:  # a title may come before the headings
-            headings = [cell.strip().lower().replace("disease", "name") for cell in row]
-            if {"name", "description"} <= set(headings):
-                filled = [cells for cells in rows if any(map(str.strip, cells))]
-                if spilt := [cells[0] for cells in filled if any(cells[len(headings) :])]:
-                    raise ValueError(f"the row of {spilt[0]} has too many cells; put its words in quotes")
-                return [dict(zip(headings, cells, strict=False)) for cells in filled]
-    raise ValueError("it has no row with the headings Name and Description")
-
-
 def from_file(name: str, data: bytes) -> list[Entry]:
     if len(data) > MAX_BYTES:
         raise LibraryError(
             f"{name} is larger than {MAX_BYTES // 10**6} MB, the limit for a description file."
         )
     try:
-        text = data.decode("utf-8-sig")
-        rows = _from_toml(text) if name.lower().endswith(".toml") else _from_csv(text)
+        toml = name.lower().endswith(".toml")
+        rows = _from_toml(data.decode("utf-8-sig")) if toml else read_rows(data, _FIELDS[:2], _FIELDS[2:])
     except UnicodeDecodeError:
-        raise LibraryError(f"{name} is not UTF-8 text. Save it as UTF-8, or as CSV UTF-8.") from None
-    except (ValueError, csv.Error) as error:
+        raise LibraryError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+    except ValueError as error:
         raise LibraryError(f"{name} cannot be read: {error}.") from None
     if not 0 < len(rows) <= MAX_DISEASES:
         raise LibraryError(f"{name} holds {len(rows)} diseases. It must hold from 1 to {MAX_DISEASES}.")

@@ -81,7 +81,7 @@ class Batch:
         signs = sign_odds(self._grids, scorer.calibration)
         self._plainest = strongest(signs)
         self.abnormal: list[float] = signs[:, INDEX[ABNORMAL]].tolist()
-        self._references = references(signs[:, INDEX[ABNORMAL]])
+        self._references = references(signs[:, INDEX[ABNORMAL]], self._plainest)
         self._alerts = {
             alert: (scorer.sign(self._grids, sign, size).odds.sigmoid() > least).tolist()
             for alert, (sign, size, least) in ALERTS.items()

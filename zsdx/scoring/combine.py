@@ -32,7 +32,9 @@ class Verdict:
 
     def support(self, plainest: Tensor) -> Tensor:
         """The log of its weight in the differential: less, if it leaves a plainer sign unexplained."""
-        return self.fit if self.odds is None else self.fit + _EXPLAINS * (self.odds - plainest).clamp_max(0)
+        if self.odds is None:  # an absence explains no sign
+            return self.fit + _EXPLAINS * F.logsigmoid(DOUBT - plainest)
+        return self.fit + _EXPLAINS * (self.odds - plainest).clamp_max(0)
 
 
 def _sorted(found: Found) -> tuple[list[list[Evidence]], list[Evidence], list[tuple[bool, Evidence]]]:
@@ -97,6 +99,7 @@ def heat(found: Found) -> Tensor:
     return score * _glow([*shown, *optional], [1] * len(shown) + [_POSSIBLE] * len(optional))
 
 
-def references(abnormal: Tensor) -> tuple[Tensor, Tensor]:
+def references(abnormal: Tensor, plainest: Tensor) -> tuple[Tensor, Tensor]:
     """The support for a normal film, and for an abnormal one that no description fits."""
-    return F.logsigmoid(-abnormal), F.logsigmoid(abnormal) + torch.tensor(_UNEXPLAINED).log()
+    normal = Verdict(torch.sigmoid(-abnormal), F.logsigmoid(-abnormal), None)
+    return normal.support(plainest), F.logsigmoid(abnormal) + torch.tensor(_UNEXPLAINED).log()

@@ -28,5 +28,9 @@ def words_from_1(tuned: dict[str, Tensor]) -> dict[str, Tensor]:
 
 
 def calibration_from_1(fitted: dict[str, Tensor]) -> dict[str, Tensor]:
-    """Its reference films were all normal."""
-    return fitted | {"normal": torch.ones(len(fitted["signs"]))}
+    """Its reference films were all normal, and it had no tests for a child's film or an unusual one."""
+    return fitted | {
+        "normal": torch.ones(len(fitted["signs"])),
+        "child": torch.empty(0),
+        "usual": torch.empty(0),
+    }

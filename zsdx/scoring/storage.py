@@ -25,6 +25,7 @@ from zsdx.scoring.grids import Grids
 from zsdx.scoring.model import Model
 from zsdx.signs import SIGNS
 from zsdx.vision.encoder import ImageEncoder
+from zsdx.vision.familiarity import Familiarity
 from zsdx.vision.networks import PatchNet, SurveyNet
 
 FORMAT_VERSION = 2
@@ -52,7 +53,10 @@ def save_model(
         text.net.tuned(),
         image.survey.state_dict(),
         *(member.state_dict() for member in image.members),
-        vars(scorer.calibration) | vars(scorer.references) | {"normal": scorer.normal},
+        vars(scorer.calibration)
+        | vars(scorer.references)
+        | {"normal": scorer.normal}
+        | vars(image.familiarity),
     )
     folder.mkdir(parents=True, exist_ok=True)
     for file, tensors in zip(_files(folder, config), parts, strict=True):
@@ -112,6 +116,7 @@ def load_model(folder: Path, text_encoder: str | os.PathLike[str] | None, device
             net.load_state_dict(weights)
         fitted = {key: value.float() for key, value in fitted.items()}
         calibration, normal = Calibration(fitted.pop("scale"), fitted.pop("offset")), fitted.pop("normal") > 0
+        familiarity = Familiarity(fitted.pop("child"), fitted.pop("usual"))
         version = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:10]
         scorer = Scorer(tuned["anchors"].float(), calibration, Grids(**fitted), normal, version)
         words = _text_net(find_base(config.text_encoder, text_encoder), config.text_encoder, tuned)
@@ -122,4 +127,4 @@ def load_model(folder: Path, text_encoder: str | os.PathLike[str] | None, device
         ) from error
     for net in (words, survey, *members):
         net.to(device, memory_format=torch.channels_last).eval().requires_grad_(False)  # type: ignore[call-overload]
-    return Model(text, ImageEncoder(survey, members, config.size), scorer)
+    return Model(text, ImageEncoder(survey, members, config.size, familiarity), scorer)

@@ -11,6 +11,7 @@ from torch import Tensor
 from zsdx.films import Film
 from zsdx.vision import framing
 from zsdx.vision.anatomy import Anatomy, locate
+from zsdx.vision.familiarity import Familiarity, traits
 from zsdx.vision.framing import Floats, Pixels, Window
 from zsdx.vision.networks import STRIDE, PatchNet, SurveyNet
 from zsdx.vision.survey import admit
@@ -44,10 +45,13 @@ class SeenFilm:
 
 
 class ImageEncoder:
-    def __init__(self, survey: SurveyNet, members: Sequence[PatchNet], size: int) -> None:
+    def __init__(
+        self, survey: SurveyNet, members: Sequence[PatchNet], size: int, familiarity: Familiarity
+    ) -> None:
         self.survey = survey
         self.members = members
         self.size = size
+        self.familiarity = familiarity
 
     def _embed(self, square: Pixels) -> Tensor:
         looks = []
@@ -68,6 +72,7 @@ class ImageEncoder:
         )
         patches = self._embed(framing.cut(admitted.inner, frame, self.size))
         located = locate(lungs, self.size // STRIDE)
+        notes = admitted.notes + self.familiarity.notes(film, *traits(self.survey, admitted.inner, frame))
         return SeenFilm(
-            admitted.film, admitted.notes, frame.moved(*admitted.offset), patches, located, lungs.max(axis=0)
+            admitted.film, notes, frame.moved(*admitted.offset), patches, located, lungs.max(axis=0)
         )

@@ -31,6 +31,9 @@ def _gate(cohorts: Mapping[str, Cohort]) -> Iterator[Row]:
             yield from mean_row(
                 f"{kind} in {name}", "share refused", part.patients, [film is None for film in part.seen]
             )
+            for notice in ("a child's film", "unlike the training films") if frontal else ():
+                told = [bool(film and notice in " ".join(film.notes)) for film in part.seen]
+                yield from mean_row(f"- said to be {notice}", "share", part.patients, told)
 
 
 def evaluate(
@@ -52,7 +55,7 @@ def evaluate(
     # Alternate reports go with val and with test.
     reports = [
         row
-        for row in data.table("openi_reports.csv")
+        for row in data.table("openi_reports.csv", "uid", "MeSH", "findings", "impression")
         if int(row["uid"]) % 2 == (split == "val") and row["MeSH"] != "No Indexing"
     ]
     external = cohorts.get("external")
@@ -70,6 +73,6 @@ def evaluate(
         "Generalised protocol": list(
             generalised.rows(Cohort.of(withheld, data.split(split), split), words) if withheld else []
         ),
-        "Refusals": list(_gate(cohorts)),
+        "Refusals and notices": list(_gate(cohorts)),
     }
     return Results(model.version, split, {title: rows for title, rows in sections.items() if rows})

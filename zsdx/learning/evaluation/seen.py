@@ -99,7 +99,7 @@ def signs(films: Cohort) -> Iterator[Row]:
 
 
 def groups(films: Cohort, data: DataFolder) -> Iterator[Row]:
-    people = {row["Image Index"]: row for row in data.table("Data_Entry_2017_v2020.csv")}
+    people = data.people()
 
     def memberships(record: Record) -> set[str]:
         person = people.get(record.original_name)

@@ -80,7 +80,7 @@ def diseases(films: Cohort, data: DataFolder, words: Mapping[str, str]) -> Itera
         covid,
     )
 
-    brixia = {row["filename"]: row for row in data.table("cohen_brixia_scores.csv")}
+    brixia = {row["filename"]: row for row in data.table("cohen_brixia_scores.csv", "filename", "S-A")}
     rated = films.where(lambda record: record.original_name in brixia)
     severity = np.array(
         [[int(brixia[record.original_name][f"S-{zone}"]) for zone in "ABCDEF"] for record in rated.records]
