@@ -11,7 +11,7 @@ from zsdx.library import Entry, Library, built_in
 if TYPE_CHECKING:  # this imports torch, which the first page does not wait for
     from zsdx.language.clause import Disease
 
-_KEPT = 400
+_DRAFTS = 100
 
 
 @dataclass
@@ -47,7 +47,7 @@ class Shelf:
         # Put back last, so that the least recently used is the first to go.
         disease = self._diseases.pop((entry, named), None) or entry.disease(model(), others)
         self._diseases[entry, named] = disease
-        if len(self._diseases) > _KEPT:
+        if len(self._diseases) > len(self.entries) + _DRAFTS:
             del self._diseases[next(iter(self._diseases))]
         return disease
 

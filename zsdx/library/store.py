@@ -44,9 +44,9 @@ def _read(path: Path, modified: int) -> _Revision:
 
 
 def _free(name: str, taken: Collection[str]) -> str:
-    used = {other.casefold() for other in taken}
+    """The name, numbered if need be. `taken` is in folded case."""
     names = (name if n == 1 else f"{name[: MAX_NAME - 7]} ({n})" for n in count(1))
-    return next(candidate for candidate in names if candidate.casefold() not in used)
+    return next(candidate for candidate in names if candidate.casefold() not in taken)
 
 
 def _tidied(entry: Entry) -> Entry:
@@ -89,8 +89,10 @@ class Library:
         live = [revisions[-1].entry for revisions in self._revisions.values() if not revisions[-1].deleted]
         # Two tabs can take one name at once, and a new release can take a user's. The first saver keeps it.
         names: dict[str, str] = {}
+        self._keys: dict[str, str] = {}
         for entry in sorted(live, key=self._named_at):
-            names[entry.key] = _free(entry.name, names.values())
+            names[entry.key] = _free(entry.name, self._keys)
+            self._keys[names[entry.key].casefold()] = entry.key
         self.entries = {names[entry.key]: replace(entry, name=names[entry.key]) for entry in live}
 
     def _named_at(self, entry: Entry) -> tuple[bool, str]:
@@ -147,14 +149,14 @@ class Library:
         """Add a disease or, if it has a key, reword, rename or bring back that one."""
         entry = _tidied(entry)
         self._load()
-        if _free(entry.name, [e.name for e in self.entries.values() if e.key != entry.key]) != entry.name:
+        if self._keys.get(entry.name.casefold(), entry.key) != entry.key:
             raise LibraryError(f"The library already has a disease called {entry.name}. Give another name.")
         return self._write(entry)
 
     def add(self, entry: Entry) -> Entry:
         """Save it beside what is there, with a number after its name if the name is taken."""
         self._load()
-        return self._write(replace(_tidied(entry), name=_free(_tidied(entry).name, self.entries)))
+        return self._write(replace(_tidied(entry), name=_free(_tidied(entry).name, self._keys)))
 
     def merge(self, entries: Iterable[Entry]) -> list[Entry]:
         """Add those that are not there yet, word for word, and return them. All are checked first."""

@@ -17,6 +17,9 @@ _POSSIBLE = 0.4  # the most that signs which may be present add to the log-odds
 _FIRM, _RARE = 0.8, 0.25  # how much a sign that should be absent takes away
 _FITTING = 0.35
 _EXPLAINS = 1.0  # the cost, per unit of log-odds, of leaving a plainer sign unexplained
+# Calibrated stacking. A sign that was trained as a label is surer of itself than any arrangement of
+# signs, and would swallow it. With four labels withheld, more than this cost the seen ones accuracy.
+_STACKING = 1.0
 _UNEXPLAINED = 0.15  # "none of these" weighs this much beside a description that fits
 
 
@@ -86,7 +89,10 @@ def combine(found: Found) -> Verdict:
     fit = torch.minimum(fit, _FITTING * fit)
     # Halfway to its best sign, or a disease of many signs would lose to each of them alone.
     plain = (anywhere.mean(0) + anywhere.amax(0)) / 2 + bonus
-    return Verdict(score, F.logsigmoid(plain) + fit + penalty, plain)
+    said = {(c.sign, c.place) for c, _ in found if c.polarity != "absent" and not c.alternative}
+    arrangement = len(said) > 1 or any(place.stated() for _, place in said)
+    stacked = _STACKING * arrangement * plain.sigmoid()
+    return Verdict(score, F.logsigmoid(plain) + fit + penalty + stacked, plain)
 
 
 def heat(found: Found) -> Tensor:

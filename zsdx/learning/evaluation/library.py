@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from zsdx.learning.evaluation.cohort import Cohort
 from zsdx.learning.evaluation.measures import auroc_row, mean_row
 from zsdx.learning.evaluation.seen import SEVEN
@@ -36,6 +38,23 @@ def diseases(films: Cohort, unseen: Cohort | None) -> Iterator[Row]:
         truth = [not labels.isdisjoint(entry.labels) for labels in known]
         for row in auroc_row(f"{entry.name}, {how}", some.patients, truth, some.scores(entry.description)):
             yield replace(row, words=entry.description)
+
+
+def best_fits(films: Cohort) -> Iterator[Row]:
+    """Do the diseases that were trained on swallow those that were only described?"""
+    asked = [entry for entry in built_in() if entry.chosen]
+    readings = films.readings(*(entry.description for entry in asked))
+    best = np.array([next(iter(reading.differential)) if reading else "" for reading in readings])
+    for number, entry in enumerate(asked):
+        having = films.truth(lambda record, entry=entry: record.labels & set(entry.labels))  # type: ignore[misc]
+        for name, part in (
+            (f"{entry.name} is the best fit, on its own unseen films", having),
+            ("- on the other unseen films", ~having),
+        ):
+            if having.any():
+                yield from mean_row(
+                    name, "share", np.array(films.patients)[part].tolist(), best[part] == str(number)
+                )
 
 
 def alerts(films: Cohort) -> Iterator[Row]:

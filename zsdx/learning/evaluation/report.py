@@ -69,7 +69,11 @@ def evaluate(
         ],
         "Following the words": [*seen.wordings(films), *language.reports(model, reports)],
         "Place": [*places.peaks(films), *places.words(films), *(places.outlines(new) if new else [])],
-        "Built-in diseases": [*library.diseases(films, new), *library.alerts(films)],
+        "Built-in diseases": [
+            *library.diseases(films, new),
+            *(library.best_fits(new) if new else []),
+            *library.alerts(films),
+        ],
         "Generalised protocol": list(
             generalised.rows(Cohort.of(withheld, data.split(split), split), words) if withheld else []
         ),
