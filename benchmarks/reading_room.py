@@ -22,7 +22,7 @@ REPEATS = 5
 def timed(page, action, words):
     """Seconds until the words are on the page, and a heatmap that was not there before."""
     settle(page)
-    page.wait_for_timeout(1000)
+    page.wait_for_timeout(1500)
     page.evaluate("document.querySelectorAll('.hm image').forEach(image => image.dataset.old = 1)")
     start = time.perf_counter()
     action()

@@ -54,7 +54,7 @@ def chromium():
 
 def open_page(browser, address, width=1366, height=900):
     page = browser.new_context(viewport={"width": width, "height": height}).new_page()
-    page.set_default_timeout(60_000)
+    page.set_default_timeout(30_000)
     page.goto(address)
     return page
 

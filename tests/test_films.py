@@ -19,7 +19,7 @@ import zsdx
 from zsdx.films.sources import in_paths, in_upload
 
 # The aim is 0.03 for every form. These miss it, as docs/inputs.md says, and must get no worse.
-KNOWN_MISSES = {"full-size original": 0.06, "white border": 0.04, "256 px": 0.04, "WebP": 0.13}
+KNOWN_MISSES = {"full-size original": 0.035, "WebP": 0.1}
 
 
 @pytest.fixture(scope="module")
@@ -163,7 +163,7 @@ def test_files_from_other_software(data, model, library):
     assert set(outcomes) == {"CR-MONO1-10-chest", "chest_secondary_capture.dcm", "Fake_MONOHR1.dcm"}
     negative, positive = outcomes["Fake_MONOHR1.dcm"], outcomes["chest_secondary_capture.dcm"]
     assert negative.scores == pytest.approx(positive.scores, abs=0.03)
-    assert "negative" in negative.notes[0]
+    assert "negative" in negative.notes[-1]
 
 
 def test_a_patient_cd_gives_its_films_and_names_its_strays():

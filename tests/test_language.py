@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import zsdx
+from zsdx.signs import SIGNS
 
 
 def meaning(model, text):
@@ -61,12 +62,22 @@ def meaning(model, text):
             "A mass in the right lung. There may be an effusion on that side.",
             ["present mass right", "possible pleural effusion right"],
         ),
+        (
+            "Left lung white-out, the other lung is clear",
+            ["present consolidation left", "absent lung opacity right"],
+        ),
         ("Left pneumothorax, nodules", ["present pneumothorax left", "present nodule"]),
         ("Fever, dry cough and a left pleural effusion", ["present pleural effusion left"]),
     ],
 )
 def test_clauses(model, text, expected):
     assert meaning(model, text) == expected
+
+
+@pytest.mark.parametrize("sign", [sign.name for sign in SIGNS])
+def test_every_sign_answers_to_its_own_name(model, sign):
+    assert meaning(model, sign.capitalize()) == [f"present {sign}"]
+    assert meaning(model, f"No {sign.removeprefix('any ')}.") == [f"absent {sign}"]
 
 
 def test_a_size_belongs_to_its_own_sign(model):

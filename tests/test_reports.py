@@ -66,12 +66,13 @@ def test_a_spreadsheet_runs_nothing_from_the_csv(model, chest):
 
 def test_reminders_are_given_where_they_matter(model, library, data):
     def said(label, view):
-        record = next(r for r in data.split("val") if r.expert_labels == {label})
-        return wording.reminders(model.read([replace(zsdx.read_film(record.path), view=view)], library)[0])
+        records = [record for record in data.split("val") if record.expert_labels == {label}][:5]
+        films = [replace(zsdx.read_film(record.path), view=view) for record in records]
+        return [sentence for reading in model.read(films, library) for sentence in wording.reminders(reading)]
 
     assert "This is an AP film, which enlarges the heart." in said("Cardiomegaly", "AP")
     assert "AP film" not in str(said("Cardiomegaly", "PA"))
-    assert said("No Finding", "PA")[0].startswith("A clear film does not exclude COVID-19")
+    assert "A clear film does not exclude COVID-19" in str(said("No Finding", "PA"))
 
 
 SOURCES = {

@@ -24,6 +24,7 @@ def films_of(data, wanted, count=25):
 def test_the_example_shows_its_masses_and_is_not_normal(reading):
     assert reading.scores["Nodule or mass"] > 0.7
     assert reading.scores["Normal"] < 0.2
+    assert next(iter(reading.differential)) in ("Nodule or mass", "Lung metastases")
     assert reading.scores["Pneumothorax"] < 0.5
 
 

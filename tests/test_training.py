@@ -42,7 +42,10 @@ def folder(tmp_path, chest):
 
 
 def test_training_makes_a_model_that_loads_and_never_opens_held_out_films(folder, tmp_path, chest):
-    out, config = tmp_path / "model", ModelConfig((Member("resnet18.a1_in1k"), Member(greys="levels")), 96)
+    out, config = (
+        tmp_path / "model",
+        ModelConfig((Member("resnet18.a1_in1k"), Member(greys="ranks", mirror=False)), 96),
+    )
     train(folder, out, config, Recipe(0, 2, 3, 3))
     model = zsdx.load(out)
     [reading] = model.read([model.see(chest, any_view=True)], [zsdx.load().describe("Mass", "A mass")])

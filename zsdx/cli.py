@@ -209,7 +209,7 @@ def train(
     from zsdx.learning.datasets import DataFolder
     from zsdx.learning.train import train
 
-    members = tuple(Member(name, "levels" if i % 2 else "ranks") for i, name in enumerate(backbone or []))
+    members = tuple(Member(name, "ranks" if i % 2 else "levels") for i, name in enumerate(backbone or []))
     train(
         DataFolder(data),
         out,

@@ -13,13 +13,15 @@ class Member:
 
     backbone: str = "convnext_atto.d2_in1k"
     """A timm model."""
-    greys: Literal["ranks", "levels"] = "ranks"
+    greys: Literal["ranks", "levels"] = "levels"
     """Ranks are the same under any window. Levels keep how dense a shadow is."""
+    mirror: bool = True
+    """It also looks at the mirror image, and so counts twice."""
 
 
 @dataclass(frozen=True)
 class ModelConfig:
-    members: tuple[Member, ...] = (Member(), Member(greys="levels"))
+    members: tuple[Member, ...] = (Member(greys="ranks", mirror=False), Member())
     size: int = 320
     """The side, in pixels, at which the patch networks see the lungs."""
     survey_backbone: str = "convnext_atto.d2_in1k"

@@ -28,8 +28,8 @@ def public_name(sign_in: Path) -> str:
         settings = tomllib.loads(sign_in.read_text("utf-8"))
         auth = {key: str(settings["auth"][key]) for key in _NEEDED}
         allowed = settings["zsdx"]["allowed"]
-    except KeyError as key:
-        raise ZsdxError(f"{sign_in} lacks {key}. docs/privacy.md shows the file.") from None
+    except KeyError as missing:
+        raise ZsdxError(f"{sign_in} lacks {missing}. docs/privacy.md shows the file.") from None
     except (ValueError, TypeError) as error:
         raise ZsdxError(f"{sign_in} cannot be read: {error}") from None
     if not isinstance(allowed, list) or not allowed:

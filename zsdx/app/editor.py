@@ -1,6 +1,6 @@
 """What the description editor holds and does. Unsaved words are kept for each disease."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -127,7 +127,7 @@ class Editor:
 
         self._try(restore)
 
-    def take(self, files: Iterable[tuple[str, bytes]]) -> None:
+    def take(self, files: Sequence[tuple[str, bytes]]) -> None:
         """Add the diseases in description files. Nothing that is there is replaced."""
 
         def take() -> str:
@@ -137,5 +137,6 @@ class Editor:
             there = f" Already there: {len(entries) - len(added)}." * (len(added) < len(entries))
             return f"Imported: {', '.join(e.name for e in added) or 'nothing'}.{there} {' '.join(problems)}"
 
-        self.imports += 1
-        self._try(take)
+        if files:
+            self.imports += 1
+            self._try(take)

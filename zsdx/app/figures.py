@@ -61,16 +61,19 @@ def _source(pixels: Pixels, side: int) -> str:
 def _traces(panel: Panel, tall: float, x: str, y: str) -> list[dict[str, Any]]:
     """The heat in colour and as contours. The page's style shows one of them."""
     dy, dx = tall / panel.heat.shape[0], 1 / panel.heat.shape[1]
-    shared = {
+    shared: dict[str, Any] = {
         **{"z": panel.heat.astype(np.float32), "x0": dx / 2, "dx": dx, "y0": dy / 2, "dy": dy},
         **{"zmin": -1 if panel.change else 0, "zmax": 1, "showscale": False, "xaxis": x, "yaxis": y},
     }
     colours = _CHANGE if panel.change else _HEAT
     levels = {"start": -0.9 if panel.change else 0.3, "end": 0.91, "size": 0.2, "coloring": "lines"}
+    # Contours are slow to draw, and half the detail is enough for them.
+    coarse = {"z": shared["z"][::2, ::2], "dx": 2 * dx, "dy": 2 * dy}
     solid = [(stop, colour.replace("rgba", "rgb").rpartition(",")[0] + ")") for stop, colour in colours]
     return [
         shared | {"type": "heatmap", "zsmooth": "best", "colorscale": colours, "hovertemplate": _HOVER},
         shared
+        | coarse
         | {
             "type": "contour",
             "contours": levels,

@@ -1,6 +1,7 @@
 """Starting Streamlit so that patient data stays on this computer."""
 
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 
 from starlette.formparsers import MultiPartParser
@@ -23,11 +24,14 @@ def keep_private() -> None:
     MultiPartParser.spool_max_size = 0
 
 
-def hand_over(file: UploadedFile) -> tuple[str, bytes]:
-    """An upload's name and content. Streamlit would otherwise keep its copy until the tab is closed."""
+def hand_over(files: Iterable[object] | None) -> list[tuple[str, bytes]]:
+    """Each upload's name and content, once. Streamlit would otherwise keep its copy until the tab closes."""
+    # After a click that interrupts the reading, the uploader offers what is left of the same files.
+    fresh = [file for file in files or () if isinstance(file, UploadedFile)]
     if context := get_script_run_ctx():
-        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
-    return file.name, file.getvalue()
+        for file in fresh:
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+    return [(file.name, file.getvalue()) for file in fresh]
 
 
 def _shared(host: str, sign_in: Path | None, tls: tuple[Path, Path] | None) -> dict[str, object]:

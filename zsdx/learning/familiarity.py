@@ -45,6 +45,10 @@ def fit_familiarity(data: DataFolder, course: Course, survey: SurveyNet) -> Fami
         return np.array([traits(survey, film.pixels, film.frame)[part].numpy() for film in films])
 
     young, adult = ages < _YOUNG, ages >= ADULT
-    child = _child(measured(young, 0), measured(adult, 0)) if min(young.sum(), adult.sum()) >= _ENOUGH else []
-    usual = _usual(measured(adult & course.full, 1)) if (adult & course.full).sum() >= _MOST else []
+    child = (
+        _child(measured(young, 0), measured(adult, 0))
+        if min(young.sum(), adult.sum()) >= _ENOUGH
+        else np.empty(0)
+    )
+    usual = _usual(measured(adult & course.full, 1)) if (adult & course.full).sum() >= _MOST else np.empty(0)
     return Familiarity(*(torch.tensor(np.ascontiguousarray(part)).float() for part in (child, usual)))

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from zsdx.language.clause import PLACE_ONLY, Place
+from zsdx.language.clause import DISEASE_NAME, PLACE_ONLY, Place
 from zsdx.learning.grammar import Grammar, Segment, carry_side
+from zsdx.signs import INDEX
 
 
 class Shorthand(Grammar):
@@ -55,7 +56,24 @@ class Shorthand(Grammar):
             polarity = "present" if listed else polarity
             segments.append(replace(item, text=f"{join} {item.text}", polarity=polarity, tied=not listed))
             carry_side(*segments[-2:])
+        if self._chance(0.25):  # here the side must not carry
+            lung = self._say(self.frames["other"]["other_lung"])
+            clear = self.expand(
+                f"{{,|,|, but|, and|and|, while}} {lung} {{is|looks|}} {{clear|clear|<fine>}}"
+            )
+            return [
+                *segments[: self.random.randint(1, 2)],
+                Segment(clear, "lung opacity", "absent", Place("other")),
+            ]
         return segments
+
+    def _bare(self) -> Segment:
+        """A name and nothing else, which is the commonest description of all."""
+        kind = self.random.choice(
+            [kind for kind, entry in self.signs.items() if "names" in entry] + [DISEASE_NAME]
+        )
+        name = kind if kind in INDEX and self._chance(0.4) else self._say(self.signs[kind]["names"])
+        return Segment(name, kind)
 
     def sentence(self, seed: int) -> list[Segment]:
         segments, frames, roll = super().sentence(seed), self.frames["shorthand"], self.random.random()
@@ -74,4 +92,6 @@ class Shorthand(Grammar):
             return [self._terse(join * bool(i) + self._say(frames[p]), p) for i, p in enumerate(polarities)]
         if roll < 0.52:
             return self._carried()
+        if roll < 0.62:
+            return [self._bare()]
         return segments

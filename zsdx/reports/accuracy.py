@@ -8,6 +8,7 @@ from importlib.resources import files
 
 FORMAT_VERSION = 1
 COLUMNS = ("Row", "Measure", "Figure", "95% interval", "Cases")
+GENERALISED = "Generalised protocol"
 CONTROL = "- control: "
 _AS_WELL = 0.02
 

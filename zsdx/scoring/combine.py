@@ -19,7 +19,7 @@ _FITTING = 0.35
 _EXPLAINS = 1.0  # the cost, per unit of log-odds, of leaving a plainer sign unexplained
 # Calibrated stacking. A sign that was trained as a label is surer of itself than any arrangement of
 # signs, and would swallow it. With four labels withheld, more than this cost the seen ones accuracy.
-_STACKING = 1.0
+_STACKING = 0.5
 _UNEXPLAINED = 0.15  # "none of these" weighs this much beside a description that fits
 
 

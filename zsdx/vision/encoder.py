@@ -58,8 +58,8 @@ class ImageEncoder:
         for net in self.members:
             picture = torch.from_numpy(net.greys(square)).to(next(net.parameters()).device)
             # Signs look the same in a mirror, so two looks steady each other. Sides come from anatomy.
-            straight, mirrored = net(torch.stack([picture, picture.flip(1)])[:, None])
-            looks += [straight, mirrored.flip(1)]
+            straight, *mirrored = net(torch.stack([picture, picture.flip(1)])[: 1 + net.mirror, None])
+            looks += [straight, *(look.flip(1) for look in mirrored)]
         return torch.stack(looks).mean(0).cpu().half()
 
     @torch.inference_mode()
@@ -72,7 +72,7 @@ class ImageEncoder:
         )
         patches = self._embed(framing.cut(admitted.inner, frame, self.size))
         located = locate(lungs, self.size // STRIDE)
-        notes = admitted.notes + self.familiarity.notes(film, *traits(self.survey, admitted.inner, frame))
+        notes = self.familiarity.notes(film, *traits(self.survey, admitted.inner, frame)) + admitted.notes
         return SeenFilm(
             admitted.film, notes, frame.moved(*admitted.offset), patches, located, lungs.max(axis=0)
         )

@@ -64,7 +64,7 @@ class PatchNet(nn.Module):
 
     def __init__(self, member: Member, dimensions: int, pretrained: bool = False) -> None:
         super().__init__()
-        self.greys = GREYS[member.greys]
+        self.greys, self.mirror = GREYS[member.greys], member.mirror
         self.backbone = _backbone(member.backbone, pretrained, 0.15)
         fine, middle, coarse = self.backbone.feature_info.channels()  # type: ignore[union-attr, operator]
         self.entries = nn.ModuleList(

@@ -108,7 +108,8 @@ _KINDS = {
 
 def show(session: Session) -> None:
     if not session.worklist.items or not session.shelf.entries:
-        st.info("To compare heatmaps, upload a film in the reading room, and keep a disease in the library.")
+        wanted = "save a disease" if session.worklist.items else "upload a film in the reading room"
+        st.info(f"To compare heatmaps, first {wanted}.")
         return
     model()
     viewer.banner(session.worklist.item.seen.film)

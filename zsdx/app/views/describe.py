@@ -124,7 +124,7 @@ def _library(editor: Editor) -> None:
         accept_multiple_files=True,
         key=key,
         max_upload_size=exchange.MAX_BYTES // 10**6,
-        on_change=lambda: editor.take(map(server.hand_over, st.session_state[key])),
+        on_change=lambda: editor.take(server.hand_over(st.session_state[key])),
     )
     give.download_button(
         "Export the library",

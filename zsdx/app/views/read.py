@@ -1,5 +1,7 @@
 """The reading room's way in: uploads and refusals. The results follow below them."""
 
+from importlib import import_module
+
 import streamlit as st
 
 from zsdx.app import markup, server
@@ -16,9 +18,8 @@ def _uploader(worklist: Worklist) -> None:
     folder = st.toggle("Choose a whole folder", key="folder")
 
     def take() -> None:
-        files = st.session_state[f"{key}{folder}"]
-        if files:
-            worklist.take(source for file in files for source in in_upload(*server.hand_over(file)))
+        if files := server.hand_over(st.session_state[f"{key}{folder}"]):
+            worklist.take(source for file in files for source in in_upload(*file))
 
     # No `type`: DICOM files often have no extension.
     slot.file_uploader(
@@ -51,6 +52,15 @@ def _refusals(worklist: Worklist) -> None:
             markup.text("\n".join(rest), "notice")
 
 
+def _get_ready(session: Session) -> None:
+    """Do the slow first things while the user finds a film."""
+    with st.container(key="unseen"):  # has the browser fetch Plotly
+        st.plotly_chart({"data": [{"type": "heatmap", "z": [[0]]}]}, height=10, config={"staticPlot": True})
+    for disease in session.shelf.scorable(session.shelf.chosen)[0]:
+        model().scorer.on_references(disease)
+    import_module("zsdx.app.views.results")
+
+
 def show(session: Session) -> None:
     worklist = session.worklist
     if worklist.items:
@@ -72,4 +82,4 @@ def show(session: Session) -> None:
         results.show(session)
     else:
         st.info("Upload frontal chest films, or try the example. Scores and heatmaps follow at once.")
-        model()  # loads while the user finds a film
+        _get_ready(session)

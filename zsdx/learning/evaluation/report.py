@@ -10,7 +10,7 @@ from zsdx.learning.evaluation import generalised, language, library, places, see
 from zsdx.learning.evaluation.cohort import Cohort
 from zsdx.learning.evaluation.measures import mean_row
 from zsdx.learning.targets import NAMED, WITHHELD
-from zsdx.reports.accuracy import Results, Row
+from zsdx.reports.accuracy import GENERALISED, Results, Row
 from zsdx.scoring.model import Model
 
 
@@ -74,7 +74,7 @@ def evaluate(
             *(library.best_fits(new) if new else []),
             *library.alerts(films),
         ],
-        "Generalised protocol": list(
+        GENERALISED: list(
             generalised.rows(Cohort.of(withheld, data.split(split), split), words) if withheld else []
         ),
         "Refusals and notices": list(_gate(cohorts)),
