@@ -1,5 +1,7 @@
 """Starting Streamlit so that patient data stays on this computer."""
 
+import ctypes
+import platform
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -31,7 +33,16 @@ def hand_over(files: Iterable[object] | None) -> list[tuple[str, bytes]]:
     if context := get_script_run_ctx():
         for file in fresh:
             context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
-    return [(file.name, file.getvalue()) for file in fresh]
+    contents = [(file.name, file.getvalue()) for file in fresh]
+    for file in fresh:
+        file.truncate(0)  # or the uploader would hold them all until the last is read
+    return contents
+
+
+def give_back_memory() -> None:
+    """glibc keeps what one thread has freed from the others, and uploads arrive on a thread of their own."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _shared(host: str, sign_in: Path | None, tls: tuple[Path, Path] | None) -> dict[str, object]:

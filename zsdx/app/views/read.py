@@ -35,6 +35,8 @@ def _read_pending(worklist: Worklist) -> None:
     model()
     for left in worklist.read_pending():
         bar.progress(1 - left / total, f"Read {total - left} of {total}")
+        if left % 20 == 0:
+            server.give_back_memory()
     st.rerun()
 
 
