@@ -1,7 +1,8 @@
 """Whether a sign is laid out as a clause says, however much or little of it there is.
 
-Each word is given the log-odds that it is true of a map. The slopes and midpoints are rounded
-from logistic fits to radiologists' boxes on the validation films.
+Each word is given the log-odds that it is true of a map. The curves for one lung or both, for depth
+and for a shadow's focus are rounded from logistic fits to radiologists' boxes on the validation
+films. The rest were set by reasoning.
 """
 
 import torch
