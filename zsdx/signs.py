@@ -18,6 +18,11 @@ class Sign:
     lies: Literal["lungs", "pleura", "lung shape", "mediastinum", "chest wall"] = "lungs"
     form: Literal["shadow", "lump", "other"] = "other"
 
+    @property
+    def regional(self) -> bool:
+        """Whether it can have a side and a zone."""
+        return self.lies in ("lungs", "pleura")
+
 
 ABNORMAL = "any abnormality"
 SIGNS = (

@@ -1,6 +1,5 @@
 """Plotly figures of films: each film as a JPEG, with the heatmap over it at its own small grid."""
 
-from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from zsdx.reports.overlay import SCALE, jpeg, reduced
+from zsdx.reports.overlay import SCALE, data_uri
 from zsdx.vision import framing
 from zsdx.vision.encoder import SeenFilm
 from zsdx.vision.framing import Floats, Pixels
@@ -54,10 +53,6 @@ def difference(first: Panel, second: Panel, title: str) -> Panel:
     return Panel(title, second.pixels, second.heat - first.heat, change=True)
 
 
-def _source(pixels: Pixels, side: int) -> str:
-    return "data:image/jpeg;base64," + b64encode(jpeg(reduced(pixels, side))).decode()
-
-
 def _traces(panel: Panel, tall: float, x: str, y: str) -> list[dict[str, Any]]:
     """The heat in colour and as contours. The page's style shows one of them."""
     dy, dx = tall / panel.heat.shape[0], 1 / panel.heat.shape[1]
@@ -92,7 +87,7 @@ def films(panels: Sequence[Panel], height: int, across: int = 3) -> dict[str, An
     data, images, notes = [], [], []
     layout: dict[str, Any] = {"height": height * down, "margin": dict.fromkeys("lrtb", 0)}
     sources = {id(panel.pixels): panel.pixels for panel in panels}
-    encoded = {key: _source(pixels, 1024 if len(panels) < 4 else 640) for key, pixels in sources.items()}
+    encoded = {key: data_uri(pixels, 1024 if len(panels) < 4 else 640) for key, pixels in sources.items()}
     for index, panel in enumerate(panels):
         row, column = divmod(index, across)
         n = str(index + 1) if index else ""

@@ -1,6 +1,5 @@
 """One browser session's films, its refused files, and what the clinician said of each film."""
 
-from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from threading import Lock
@@ -33,10 +32,10 @@ class Item:
 
     @classmethod
     def of(cls, film: Film, any_view: bool = False) -> "Item":
-        from zsdx.reports.overlay import jpeg, reduced
+        from zsdx.reports.overlay import data_uri
 
         seen = model().see(film, any_view)
-        return cls(seen, "data:image/jpeg;base64," + b64encode(jpeg(reduced(seen.film.pixels, 64))).decode())
+        return cls(seen, data_uri(seen.film.pixels, 64))
 
 
 @dataclass

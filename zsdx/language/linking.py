@@ -27,7 +27,7 @@ class Draft:
     @property
     def placeable(self) -> bool:
         clause = self.clause
-        return clause.used and clause.polarity != "absent" and _lies(clause) in ("lungs", "pleura")
+        return clause.used and clause.polarity != "absent" and SIGNS[INDEX[clause.sign]].regional
 
 
 def _subjects(drafts: list[Draft]) -> list[Draft]:

@@ -17,7 +17,7 @@ ANY_WORD = "¤"
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _REFERENCE = re.compile(r"<([a-z]+)>")
 _PLEURAL = tuple(sign.name for sign in SIGNS if sign.lies == "pleura")
-_WHOLE = (ABNORMAL, *(sign.name for sign in SIGNS if sign.lies not in ("lungs", "pleura")))
+_WHOLE = (ABNORMAL, *(sign.name for sign in SIGNS if not sign.regional))
 # These fill both lungs, wherever the sign named before them lies.
 _EVERYWHERE = ("pulmonary edema", "emphysema", "miliary pattern")
 # How often each kind is drawn; the rest have 1.

@@ -155,8 +155,9 @@ class Library:
 
     def add(self, entry: Entry) -> Entry:
         """Save it beside what is there, with a number after its name if the name is taken."""
+        entry = _tidied(entry)
         self._load()
-        return self._write(replace(_tidied(entry), name=_free(_tidied(entry).name, self._keys)))
+        return self._write(replace(entry, name=_free(entry.name, self._keys)))
 
     def merge(self, entries: Iterable[Entry]) -> list[Entry]:
         """Add those that are not there yet, word for word, and return them. All are checked first."""

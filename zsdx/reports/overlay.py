@@ -1,6 +1,7 @@
 """The one colour scale for heatmaps, and a heatmap laid over its film."""
 
 import io
+from base64 import b64encode
 
 import numpy as np
 from PIL import Image
@@ -41,3 +42,7 @@ def jpeg(image: Image.Image) -> bytes:
     packed = io.BytesIO()
     image.save(packed, "JPEG", quality=88)
     return packed.getvalue()
+
+
+def data_uri(pixels: Pixels, side: int) -> str:
+    return "data:image/jpeg;base64," + b64encode(jpeg(reduced(pixels, side))).decode()

@@ -70,7 +70,7 @@ def place(look: Look) -> str:
     regional = [
         (clause, evidence)
         for clause, evidence in look.found
-        if clause.polarity != "absent" and SIGNS[INDEX[clause.sign]].lies in ("lungs", "pleura")
+        if clause.polarity != "absent" and SIGNS[INDEX[clause.sign]].regional
     ]
     regional = [pair for pair in regional if pair[0].polarity == "present"] or regional
     if not regional or combine(look.found).score < VISIBLE or (glow := heat(regional)).max() < VISIBLE:

@@ -91,10 +91,9 @@ def find(grids: Grids, calibration: Calibration, blend: Tensor, clause: Clause) 
         for word in filter(truths.__contains__, ("zone", "spread") if counted else ("zone",)):
             odds = odds + _MISPLACED * F.logsigmoid(truths[word] + DOUBT)
     if clause.size != "any":
-        regional = sign.lies in ("lungs", "pleura")
         large = (
             _bulk(grids, scale * (logits - _ONE_LESION) + offset + torch.log(side))
-            if regional
+            if sign.regional
             else anywhere - 1.5
         )
         truths["size"] = large if clause.size == "large" else -large

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from torch import Tensor
-
 from zsdx.config import MAX_NAME
 from zsdx.errors import DescriptionError
 from zsdx.films import Film
@@ -27,10 +25,6 @@ class Model:
     def version(self) -> str:
         """A digest of the weights, for reports."""
         return self.scorer.version
-
-    @property
-    def anchors(self) -> Tensor:
-        return self.scorer.anchors
 
     def explain(self, description: str) -> tuple[Clause, ...]:
         """How each clause of a description is understood, whether or not any can be used."""

@@ -5,7 +5,6 @@ from dataclasses import replace
 import streamlit as st
 
 from zsdx.app import comparisons, figures, markup, space_map, viewer
-from zsdx.app.loaded import model
 from zsdx.app.session import Session
 from zsdx.errors import DescriptionError
 from zsdx.scoring import space
@@ -111,7 +110,6 @@ def show(session: Session) -> None:
         wanted = "save a disease" if session.worklist.items else "upload a film in the reading room"
         st.info(f"To compare heatmaps, first {wanted}.")
         return
-    model()
     viewer.banner(session.worklist.item.seen.film)
     kind = st.segmented_control(
         "Compare",

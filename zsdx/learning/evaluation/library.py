@@ -11,6 +11,7 @@ from zsdx.learning.evaluation.seen import SEVEN
 from zsdx.learning.targets import NAMED, NORMAL, RSNA_OPACITY
 from zsdx.library import built_in
 from zsdx.reports.accuracy import Row
+from zsdx.reports.wording import best_fit
 from zsdx.scoring.batch import ALERTS
 
 
@@ -44,7 +45,7 @@ def best_fits(films: Cohort) -> Iterator[Row]:
     """Do the diseases that were trained on swallow those that were only described?"""
     asked = [entry for entry in built_in() if entry.chosen]
     readings = films.readings(*(entry.description for entry in asked))
-    best = np.array([next(iter(reading.differential)) if reading else "" for reading in readings])
+    best = np.array([best_fit(reading) if reading else "" for reading in readings])
     for number, entry in enumerate(asked):
         having = films.truth(lambda record, entry=entry: record.labels & set(entry.labels))  # type: ignore[misc]
         for name, part in (
