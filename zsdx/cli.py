@@ -209,12 +209,12 @@ def train(
     from zsdx.learning.datasets import DataFolder
     from zsdx.learning.train import train
 
-    members = tuple(Member(name, "ranks" if i % 2 else "levels") for i, name in enumerate(backbone or []))
+    members = tuple(map(Member, backbone or []))
     train(
         DataFolder(data),
         out,
         ModelConfig(members or ModelConfig.members, size),
-        Recipe(seed, word_steps, survey_steps, steps, image_only, withhold),
+        Recipe(seed, word_steps, survey_steps, steps, image_only=image_only, withhold=withhold),
         compile,
     )
     _tell(f"The model is in {out}. Use it with --model {out}.")

@@ -15,13 +15,13 @@ class Member:
     """A timm model."""
     greys: Literal["ranks", "levels"] = "levels"
     """Ranks are the same under any window. Levels keep how dense a shadow is."""
-    mirror: bool = True
+    mirror: bool = False
     """It also looks at the mirror image, and so counts twice."""
 
 
 @dataclass(frozen=True)
 class ModelConfig:
-    members: tuple[Member, ...] = (Member(greys="ranks", mirror=False), Member())
+    members: tuple[Member, ...] = (Member(),)
     size: int = 320
     """The side, in pixels, at which the patch networks see the lungs."""
     survey_backbone: str = "convnext_atto.d2_in1k"
@@ -36,6 +36,10 @@ class Recipe:
     word_steps: int = 2400
     survey_steps: int = 2000
     patch_steps: int = 7000
+    teachers: tuple[str, ...] = ()
+    """Larger timm models. They are trained too, and their mean maps are then taught to each member."""
+    teacher_steps: int = 2000
+    distil_steps: int = 6000
     image_only: bool = False
     """Take the text and survey networks from the shipped model."""
     withhold: bool = False

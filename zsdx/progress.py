@@ -1,8 +1,10 @@
 """Progress on stderr: a bar on a terminal, a line now and then in a log."""
 
+import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from operator import length_hint
 from typing import TypeVar
 
 from rich.console import Console
@@ -10,6 +12,10 @@ from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
 T = TypeVar("T")
 _LOG_SECONDS = 30
+
+
+def tell(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -34,8 +40,8 @@ def progress_bar(title: str, total: int, done: int = 0) -> Iterator[Callable[[st
         yield advance
 
 
-def track(items: Sequence[T], title: str) -> Iterator[T]:
-    with progress_bar(title, len(items)) as advance:
+def track(items: Iterable[T], title: str, total: int = 0) -> Iterator[T]:
+    with progress_bar(title, total or length_hint(items)) as advance:
         for item in items:
             yield item
             advance("")

@@ -57,6 +57,21 @@ def tone(random: Generator, square: Pixels) -> Pixels:
     return np.rint(255 * levels).astype(np.uint8)[square]
 
 
+def _packed(random: Generator, image: Image.Image, least: int, most: int) -> Image.Image:
+    packed = io.BytesIO()
+    image.save(packed, random.choice(["JPEG", "WEBP"]), quality=int(random.integers(least, most)), method=0)
+    return Image.open(packed).convert("L")
+
+
+def resave(random: Generator, square: Pixels) -> Pixels:
+    """With the grain that the training films lost when they were compressed, or with less still."""
+    if random.random() < 0.5:
+        return np.asarray(_packed(random, Image.fromarray(square), 65, 98))
+    size = len(square)
+    grain = noise(random, size, size * random.uniform(0.35, 1)) * random.uniform(0.3, 2)
+    return np.clip(square + grain + 0.5, 0, 255).astype(np.uint8)
+
+
 def weather(random: Generator, square: Pixels) -> Pixels:
     """Another machine's copy: other sharpness, shading, noise and compression.
 
@@ -75,9 +90,7 @@ def weather(random: Generator, square: Pixels) -> Pixels:
             ImageFilter.UnsharpMask(size * random.uniform(0.004, 0.04), int(random.uniform(30, 130)), 0)
         )
     if random.random() < 0.2:
-        packed = io.BytesIO()
-        image.save(packed, random.choice(["JPEG", "WEBP"]), quality=int(random.integers(60, 95)), method=0)
-        image = Image.open(packed).convert("L")
+        image = _packed(random, image, 60, 95)
     values = np.asarray(image, dtype=np.float32)
     spread = float(values[::4, ::4].std())
     values = values + noise(random, size, 3) * (spread * random.uniform(0, 0.12))

@@ -11,17 +11,15 @@ from zsdx.learning import targets
 from zsdx.learning.datasets import DataFolder, Record
 from zsdx.progress import track
 from zsdx.scoring.batch import Scorer
-from zsdx.scoring.evidence import Calibration
+from zsdx.scoring.evidence import Calibration, sign_odds
 from zsdx.scoring.grids import Grids
 from zsdx.signs import ABNORMAL, INDEX
-from zsdx.vision.attention import pool, search_areas
 from zsdx.vision.encoder import ImageEncoder, SeenFilm
 
 _NORMAL_FILMS, _ABNORMAL_FILMS = 100, 150
 _ENOUGH = 8
 # In log-odds. Stretching a flatter sign than this would turn its noise into findings.
 _LEAST_SPREAD = 2.5
-_EXPERT_WEIGHT = 3
 
 
 def population(having: np.ndarray, normal: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -60,14 +58,9 @@ def calibrate(data: DataFolder, image: ImageEncoder, anchors: torch.Tensor) -> S
             seen[record] = image.see(read_film(record.path), any_view=True)
         except FilmError as error:
             raise DataError(str(error)) from None
-    areas = torch.from_numpy(np.stack([search_areas(film.anatomy) for film in seen.values()]))
-    evidence = pool(Grids.of(list(seen.values()), anchors).signs, areas).numpy()
-    drained = targets.patients_with_pneumothorax(list(seen))
-    target, weight = map(
-        np.stack, zip(*(targets.firm_targets(r, r.patient in drained) for r in seen), strict=True)
-    )
-    weight *= np.array([_EXPERT_WEIGHT if record.expert_labels else 1 for record in seen])[:, None]
-    having = target > 0
+    as_they_are = Calibration(torch.ones(1), torch.zeros(1))
+    evidence = sign_odds(Grids.of(list(seen.values()), anchors), as_they_are).numpy()
+    having, weight = targets.firm_targets(list(seen))
     lines = [
         _from_labels(found, has, population(has, ~having[:, INDEX[ABNORMAL]], counts))
         if min(counts[has].sum(), counts[~has].sum()) >= _ENOUGH

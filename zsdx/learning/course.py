@@ -1,21 +1,27 @@
 """The training films, each trimmed, surveyed and given its targets once."""
 
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from numpy.random import Generator
 from PIL import Image, ImageDraw
 
 from zsdx.films import read_film
-from zsdx.learning import targets
-from zsdx.learning.datasets import DataFolder, Record
+from zsdx.learning import augment, targets
+from zsdx.learning.datasets import Record
+from zsdx.learning.painting import Canvas, paint
+from zsdx.learning.run import ahead
 from zsdx.progress import track
 from zsdx.vision import anatomy, framing
 from zsdx.vision.framing import Floats, Pixels, Window
-from zsdx.vision.networks import SurveyNet
+from zsdx.vision.networks import STRIDE, SurveyNet
 from zsdx.vision.survey import look
 
 BOX_SIGNS = targets.NAMED | {targets.RSNA_OPACITY: "pneumonia"}
 _RARE = 0.25
+_PAINTED = 3 / 16
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,17 @@ class TrainingFilm:
     frame: Window
     boxes: dict[str, Pixels]
     """For each boxed label, a picture of its boxes that spans `surveyed`."""
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A film as one batch shows it: moved, perhaps mirrored, and perhaps painted on."""
+
+    index: int
+    how: augment.Warp
+    square: Pixels
+    anatomy: anatomy.Anatomy
+    canvas: Canvas | None
 
 
 @dataclass(frozen=True)
@@ -42,6 +59,29 @@ class Course:
     """Whether it has its full resolution."""
     clear: np.ndarray
     """Whether lesions may be painted on it."""
+
+    def _show(self, random: Generator, index: int, size: int, painted: bool) -> Shown:
+        film, grid, mirror = self.films[index], size // STRIDE, random.random() < 0.5
+        how = augment.jitter(random, film.frame, 1.0, mirror)
+        square = augment.warp(film.pixels, how, size)
+        sides = film.lungs[:: -1 if mirror else 1].astype(np.float32)
+        lungs = np.stack(
+            [augment.warp(lung, how, size if painted else 2 * grid, film.surveyed) for lung in sides]
+        )
+        canvas = paint(random, square, lungs) if painted else None
+        if canvas:
+            square = np.clip(canvas.values, 0, 255).astype(np.uint8)
+        return Shown(index, how, square, anatomy.locate(lungs, grid), canvas)
+
+    def draw(self, random: Generator, count: int, size: int, small: float) -> list[Shown]:
+        """A batch. `small` is how often a small film is drawn, against a full one."""
+        odds = self.attention * np.where(self.full, 1, small)
+        painted = round(_PAINTED * count) if self.clear.any() else 0
+        chosen = [
+            *random.choice(np.flatnonzero(self.clear), painted),
+            *random.choice(len(self.films), count - painted, p=odds / odds.sum()),
+        ]
+        return [self._show(random, index, size, n < painted) for n, index in enumerate(chosen)]
 
 
 def _prepare(survey: SurveyNet, record: Record) -> TrainingFilm:
@@ -72,9 +112,14 @@ def _attention(record: Record) -> float:
     return 0.7 if targets.NORMAL in record.labels and not record.boxes else 1.0
 
 
-def prepare(data: DataFolder, survey: SurveyNet) -> Course:
-    records = data.to_fit("train", "train-small")
-    films = [_prepare(survey, record) for record in track(records, "Preparing films")]
+def prepare(records: list[Record], survey: SurveyNet) -> list[TrainingFilm]:
+    device = next(survey.parameters()).device
+    films = ahead(partial(_prepare, deepcopy(survey).cpu()), records, device)
+    return list(track(films, "Preparing films", len(records)))
+
+
+def plan(films: list[TrainingFilm]) -> Course:
+    records = [film.record for film in films]
     full = np.array([record.split == "train" for record in records])
     clear = full & [
         r.labels == {targets.NORMAL} and r.rsna_class in ("", targets.RSNA_NORMAL) for r in records

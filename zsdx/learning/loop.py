@@ -4,8 +4,8 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -13,26 +13,13 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from zsdx.learning.optimiser import Optimiser
+from zsdx.learning.run import Run, ahead, rank, share_gradients, wait_for_all
 from zsdx.progress import progress_bar
+from zsdx.vision.precision import has_bfloat16
 
+T = TypeVar("T")
 _CHECKPOINT_SECONDS = 120
 _FINAL_RATE = 0.02
-
-
-@dataclass(frozen=True)
-class Run:
-    """What every stage of one training run shares."""
-
-    folder: Path
-    seed: int
-    device: torch.device
-    compile: bool = False
-
-
-def _low_precision(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported()
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _saved(
@@ -65,19 +52,21 @@ def fit(
     run: Run,
     stage: str,
     net: nn.Module,
-    loss: Callable[[np.random.Generator, float], Tensor],
+    draw: Callable[[np.random.Generator, float], T],
+    loss: Callable[[T], Tensor],
     steps: int,
     rate: Callable[[str], float],
     orthogonal: Callable[[str, Tensor], bool] = lambda name, weights: False,
 ) -> None:
     """Train `net`, and leave it holding the running average of its weights.
 
-    `loss` makes a batch from a generator and the share of training done, and returns its loss.
+    `draw` makes a batch for `loss`, on the CPU, from a generator and the share of training done.
     The generator depends only on the seed and the step, so a resumed run ends where an unbroken
     one would. `rate` gives each parameter's peak learning rate by its name, and `orthogonal` picks
     the matrices that take Muon's steps.
     """
     net.to(run.device).train()
+    torch.backends.cudnn.benchmark = True
     grouped: dict[tuple[float, bool, bool], list[Tensor]] = {}
     for name, parameter in net.named_parameters():
         if parameter.requires_grad:
@@ -95,29 +84,38 @@ def fit(
     average = {name: value.detach().clone() for name, value in tracked.items()}
     checkpoint = run.folder / f"{stage}.safetensors"
     done = _restore(checkpoint, net, optimiser, average) if checkpoint.exists() else 0
-    saved_at = time.monotonic()
+    saved_at, low, remark, process = time.monotonic(), has_bfloat16(run.device), "", rank()
+
+    def drawn(step: int) -> tuple[int, T]:
+        random = np.random.default_rng([run.seed, *stage.encode(), step, process])
+        return int(random.integers(2**62)), draw(random, step / steps)
+
+    wait_for_all()
     with progress_bar(f"Training {stage}", steps, done) as advance:
-        for step in range(done, steps):
-            random = np.random.default_rng([run.seed, *stage.encode(), step])
-            torch.manual_seed(int(random.integers(2**62)))
+        for step, (seed, batch) in enumerate(ahead(drawn, range(done, steps), run.device), done):
+            torch.manual_seed(seed)
             share = step / steps
             decay = _FINAL_RATE + (1 - _FINAL_RATE) * (1 + math.cos(math.pi * share)) / 2
             for group, (peak, *_) in zip(optimiser.param_groups, grouped, strict=True):
                 group["lr"] = peak * decay * min(1, (step + 1) / (0.03 * steps + 1))
-            with torch.autocast(run.device.type, torch.bfloat16, _low_precision(run.device)):
-                value = loss(random, share)
+            with torch.autocast(run.device.type, torch.bfloat16, low):
+                value = loss(batch)
             optimiser.zero_grad()
             value.backward()
+            share_gradients(list(live.values()))
             nn.utils.clip_grad_norm_(live.values(), 2.0)
-            optimiser.update(torch.bfloat16 if _low_precision(run.device) else torch.float32)
-            for name, tensor in tracked.items():
-                average[name].lerp_(tensor.detach(), min(1, 12 / (step + 1)))
-            if step + 1 == steps or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
+            optimiser.update(torch.bfloat16 if low else torch.float32)
+            with torch.no_grad():
+                torch._foreach_lerp_([*average.values()], [*tracked.values()], min(1, 12 / (step + 1)))
+            if not process and (step + 1 == steps or time.monotonic() - saved_at > _CHECKPOINT_SECONDS):
                 state = dict(_saved(net, optimiser, average), step=torch.tensor(step + 1))
                 partial = checkpoint.with_suffix(".partial")
                 save_file({name: tensor.contiguous() for name, tensor in state.items()}, partial)
                 os.replace(partial, checkpoint)
                 saved_at = time.monotonic()
-            advance(f"loss {value.item():.3f}")
+            # Reading the loss waits for a GPU to finish.
+            remark = remark if step % 20 else f"loss {value.item():.3f}"
+            advance(remark)
     net.load_state_dict(average, strict=False)
+    net.zero_grad()
     net.eval()

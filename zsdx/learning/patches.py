@@ -1,5 +1,6 @@
 """Training the patch network to put each patch near the signs that it shows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,18 +10,17 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from zsdx.config import Member
+from zsdx.errors import DataError
 from zsdx.learning import augment, targets
-from zsdx.learning.course import BOX_SIGNS, Course
-from zsdx.learning.loop import Run, fit
-from zsdx.learning.painting import paint
+from zsdx.learning.course import BOX_SIGNS, Course, Shown
+from zsdx.learning.loop import fit
+from zsdx.learning.run import Run
 from zsdx.signs import INDEX, SIGNS
-from zsdx.vision import anatomy
 from zsdx.vision.attention import pool, search_areas
-from zsdx.vision.framing import Floats
-from zsdx.vision.networks import STRIDE, PatchNet
+from zsdx.vision.framing import Floats, standardise
+from zsdx.vision.networks import PatchNet
 
-_BATCH = 16
-_PAINTED = 3
 # Until each share of the steps, the share of the full size: large signs are cheap to learn small.
 _GROWTH = ((0.3, 0.5), (0.65, 0.7), (1.0, 1.0))
 
@@ -50,25 +50,14 @@ def _place(lesson: _Lesson, sign: int, where: Floats, inside: float, outside: fl
     )
 
 
-def _lesson(
-    random: Generator, course: Course, index: int, net: PatchNet, size: int, painted: bool
-) -> _Lesson:
-    film, grid, mirror = course.films[index], size // STRIDE, random.random() < 0.5
-    how = augment.jitter(random, film.frame, 1.0, mirror)
-    square = augment.warp(film.pixels, how, size)
-    sides = film.lungs[:: -1 if mirror else 1].astype(np.float32)
-    lungs = np.stack(
-        [augment.warp(lung, how, size if painted else 2 * grid, film.surveyed) for lung in sides]
-    )
-    canvas = paint(random, square, lungs) if painted else None
-    if canvas:
-        square = np.clip(canvas.values, 0, 255).astype(np.uint8)
-    located = anatomy.locate(lungs, grid)
+def _lesson(random: Generator, course: Course, shown: Shown) -> _Lesson:
+    index, how, square, located, canvas = vars(shown).values()
+    film, grid = course.films[index], len(located.lung)
     target, weight = course.target[index].copy(), course.weight[index].copy()
     blank = np.zeros((len(SIGNS), grid, grid), np.float32)
     absent: np.ndarray = blank + ((target < 0.02) * weight / grid**2)[:, None, None]
     lesson = _Lesson(
-        net.greys(augment.weather(random, augment.tone(random, square))),
+        standardise(augment.weather(random, augment.tone(random, square))),
         search_areas(located),
         target,
         weight,
@@ -107,45 +96,57 @@ class _Pupil(nn.Module):
         self.anchors = nn.Buffer(anchors)
         self.scale = nn.Parameter(torch.ones(len(SIGNS)))
         self.offset = nn.Parameter(torch.ones(len(SIGNS)))
-        with torch.no_grad():  # start with every sign unlikely everywhere
-            net.project.bias.copy_(-3.5 * anchors.sum(0))
 
 
-def _mixes(name: str, weights: Tensor) -> bool:
+def mixes(name: str, weights: Tensor) -> bool:
     """Whether it is a hidden layer that mixes channels."""
-    return weights.ndim > 1 and weights.shape[1] >= 32 and "project" not in name
+    return weights.ndim > 1 and weights.shape[1] >= 32 and not name.endswith(("project.weight", "pos_embed"))
+
+
+def new_patch_net(member: Member, anchors: Tensor, seed: int) -> PatchNet:
+    """A pretrained backbone, with every sign unlikely everywhere."""
+    torch.manual_seed(seed)
+    try:
+        net = PatchNet(member, anchors.shape[1], pretrained=True)
+    except (RuntimeError, OSError, TypeError) as error:
+        raise DataError(f"The backbone {member.backbone} cannot be loaded: {error}") from error
+    net.project.bias.data.copy_(-3.5 * anchors.sum(0))
+    return net
+
+
+def sign_maps(net: Callable[[Tensor], Tensor], pictures: Tensor, anchors: Tensor) -> Tensor:
+    """Log-odds, of shape (films, signs, rows, columns)."""
+    patches = net(pictures[:, None])
+    with torch.autocast(patches.device.type, enabled=False):
+        return (patches @ anchors.T).permute(0, 3, 1, 2)
 
 
 def train_patches(
-    run: Run, stage: str, course: Course, anchors: Tensor, net: PatchNet, size: int, steps: int
+    run: Run, stage: str, course: Course, anchors: Tensor, net: PatchNet, size: int, steps: int, batch: int
 ) -> None:
     """Train `net` so that a patch's dot product with a sign's anchor is the log-odds of that sign."""
-    films, clear = course.films, course.clear
     pupil = _Pupil(net, anchors).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     forward = torch.compile(net, dynamic=False) if run.compile else net
 
-    def loss(random: Generator, done: float) -> Tensor:
+    def draw(random: Generator, done: float) -> list[Tensor]:
         phase = next(index for index, (until, _) in enumerate(_GROWTH) if done < until)
         side = max(64, round(size * _GROWTH[phase][1] / 32) * 32)
         # The small films hold no fine detail, so they fade out as the size grows.
-        odds = course.attention * np.where(course.full, 1, (0.8, 0.3, 0.08)[phase])
-        painted = _PAINTED if clear.any() else 0
-        chosen = [
-            *random.choice(np.flatnonzero(clear), painted),
-            *random.choice(len(films), _BATCH - painted, p=odds / odds.sum()),
-        ]
-        lessons = [_lesson(random, course, i, net, side, n < painted) for n, i in enumerate(chosen)]
-        pictures, area, target, weight, patch_target, patch_weight = (
-            torch.from_numpy(np.stack(part)).float().to(run.device)
-            for part in zip(*(vars(x).values() for x in lessons), strict=True)
-        )
-        patches = forward(pictures[:, None])
-        with torch.autocast(run.device.type, enabled=False):
-            logits = (patches @ pupil.anchors.T).permute(0, 3, 1, 2)
-            whole = F.binary_cross_entropy_with_logits(
-                pool(logits, area) * pupil.scale + pupil.offset, target, weight, reduction="sum"
-            )
-            local = F.binary_cross_entropy_with_logits(logits, patch_target, patch_weight, reduction="sum")
-        return (whole + local) / _BATCH / 4
+        shown = course.draw(random, batch, side, (0.8, 0.3, 0.08)[phase])
+        parts = zip(*(vars(_lesson(random, course, each)).values() for each in shown), strict=True)
+        return [torch.from_numpy(np.stack(part)).float() for part in parts]
 
-    fit(run, stage, pupil, loss, steps, lambda name: 1.5e-4 if "backbone" in name else 1e-3, _mixes)
+    def loss(drawn: list[Tensor]) -> Tensor:
+        pictures, area, target, weight, patch_target, patch_weight = (
+            part.to(run.device, non_blocking=True) for part in drawn
+        )
+        logits = sign_maps(forward, pictures, pupil.anchors)
+        whole = F.binary_cross_entropy_with_logits(
+            pool(logits, area) * pupil.scale + pupil.offset, target, weight, reduction="sum"
+        )
+        local = F.binary_cross_entropy_with_logits(logits, patch_target, patch_weight, reduction="sum")
+        return (whole + local) / batch / 4
+
+    # A transformer forgets its pretraining at a convolutional network's rate.
+    slow = 5e-5 if net.transformer else 1.5e-4
+    fit(run, stage, pupil, draw, loss, steps, lambda name: slow if "backbone" in name else 1e-3, mixes)

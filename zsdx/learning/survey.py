@@ -11,7 +11,8 @@ from torch.nn import functional as F
 from zsdx.films import read_film
 from zsdx.learning import augment
 from zsdx.learning.datasets import DataFolder, Record
-from zsdx.learning.loop import Run, fit
+from zsdx.learning.loop import fit
+from zsdx.learning.run import Run
 from zsdx.progress import track
 from zsdx.vision import framing
 from zsdx.vision.framing import Floats, Pixels, Window
@@ -153,7 +154,7 @@ def train_survey(run: Run, data: DataFolder, backbone: str, steps: int) -> Surve
     torch.manual_seed(run.seed)
     net = SurveyNet(backbone, pretrained=True).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def draw(random: Generator) -> tuple[Pixels, Floats | None, int]:
+    def choose(random: Generator) -> tuple[Pixels, Floats | None, int]:
         roll, index = random.random(), int(random.integers(2**31))
         if roll < 0.07 and laterals:
             return laterals[index % len(laterals)], None, _LATERAL
@@ -168,9 +169,12 @@ def train_survey(run: Run, data: DataFolder, backbone: str, steps: int) -> Surve
         picture, lungs = outlined[index % len(outlined)]
         return picture, lungs.astype(np.float32), _FRONTAL
 
-    def loss(random: Generator, _: float) -> Tensor:
-        batch = zip(*(_example(random, *draw(random)) for _ in range(_BATCH)), strict=True)
-        pictures, outlines, answers = (torch.from_numpy(np.stack(part)).to(run.device) for part in batch)
+    def draw(random: Generator, _: float) -> list[Tensor]:
+        batch = zip(*(_example(random, *choose(random)) for _ in range(_BATCH)), strict=True)
+        return [torch.from_numpy(np.stack(part)) for part in batch]
+
+    def loss(batch: list[Tensor]) -> Tensor:
+        pictures, outlines, answers = (part.to(run.device) for part in batch)
         lungs, *guesses = net(pictures[:, None])
         errors = F.binary_cross_entropy_with_logits(lungs, outlines.nan_to_num(), reduction="none")
         total = 8 * (errors * outlines.isfinite()).mean()
@@ -183,7 +187,7 @@ def train_survey(run: Run, data: DataFolder, backbone: str, steps: int) -> Surve
     def rate(name: str) -> float:
         return 4e-4 if name.startswith("backbone") else 2e-3
 
-    fit(run, "outlines", net, loss, max(1, steps * 2 // 5), rate)
+    fit(run, "outlines", net, draw, loss, max(1, steps * 2 // 5), rate)
     guessed += _outline(net, chests + other_sites)
-    fit(run, "survey", net, loss, max(1, steps * 3 // 5), rate)
+    fit(run, "survey", net, draw, loss, max(1, steps * 3 // 5), rate)
     return net

@@ -14,6 +14,7 @@ NORMAL = "No Finding"
 RSNA_OPACITY = "Lung Opacity"
 RSNA_NORMAL = "Normal"
 WITHHELD = ("Edema", "Pneumonia", "Emphysema", "Fibrosis")
+_EXPERT_WEIGHT = 3
 
 # The sign that each of NIH's labels names.
 NAMED = {
@@ -117,13 +118,19 @@ def patients_with_pneumothorax(records: Sequence[Record]) -> set[str]:
     return {record.patient for record in records if "Pneumothorax" in record.labels}
 
 
-def firm_targets(record: Record, had_pneumothorax: bool) -> tuple[Floats, Floats]:
-    """Targets to calibrate on: radiologists' labels where there are any, and no maybes."""
+def _firm(record: Record, had_pneumothorax: bool) -> tuple[np.ndarray, Floats]:
     labels = record.expert_labels or record.labels
     target, _ = sign_targets(replace(record, labels=labels), 0, had_pneumothorax)
     doubtful = (target > 0.3) & (target < 0.6)
-    weight = np.where(doubtful, 0, 1).astype(np.float32)
+    weight = np.where(doubtful, 0, _EXPERT_WEIGHT if record.expert_labels else 1).astype(np.float32)
     weight[SHAPE] = 0
     if not record.rsna_class:  # the one radiologists' label of pneumonia
         weight[INDEX["pneumonia"]] *= 0.2
-    return (target >= 0.6).astype(np.float32), weight
+    return target >= 0.6, weight
+
+
+def firm_targets(records: Sequence[Record]) -> tuple[np.ndarray, Floats]:
+    """Which film has which sign, and how much that counts: radiologists' labels first, and no maybes."""
+    drained = patients_with_pneumothorax(records)
+    having, weight = zip(*(_firm(record, record.patient in drained) for record in records), strict=True)
+    return np.stack(having), np.stack(weight)

@@ -15,7 +15,8 @@ from zsdx.language.clause import ATTRIBUTES, DISEASE_NAME, PLACE_ONLY
 from zsdx.language.network import KINDS, TextNet
 from zsdx.language.sentences import words
 from zsdx.learning.grammar import ANY_WORD, Grammar, Segment
-from zsdx.learning.loop import Run, fit
+from zsdx.learning.loop import fit
+from zsdx.learning.run import Run
 from zsdx.learning.shorthand import Shorthand
 from zsdx.signs import INDEX, SIGNS
 
@@ -87,7 +88,7 @@ def train_words(run: Run, net: TextNet, steps: int) -> None:
             total = total + F.cross_entropy(logits, answer, reduction="sum", label_smoothing=0.01)
         return total
 
-    def loss(grammar: Grammar, random: Generator, _: float) -> Tensor:
+    def loss(grammar: Grammar, random: Generator) -> Tensor:
         batch = [grammar.sentence(int(seed)) for seed in random.integers(2**62, size=_BATCH)]
         # Short and long sentences go through apart, since padding costs as much as words do.
         batch.sort(key=lambda segments: sum(len(segment.text) for segment in segments))
@@ -95,5 +96,8 @@ def train_words(run: Run, net: TextNet, steps: int) -> None:
         parts = [group_loss(random, batch[int(a) : int(b)]) for a, b in pairwise(cuts)]
         return torch.stack(parts).sum() / _BATCH
 
-    fit(run, "words", net, partial(loss, Grammar()), max(1, steps * 5 // 6), lambda name: 1.2e-3)
-    fit(run, "shorthand", net, partial(loss, Shorthand()), max(1, steps // 6), lambda name: 4e-4)
+    def draw(random: Generator, _: float) -> Generator:
+        return random  # sentences are quick to make
+
+    fit(run, "words", net, draw, partial(loss, Grammar()), max(1, steps * 5 // 6), lambda name: 1.2e-3)
+    fit(run, "shorthand", net, draw, partial(loss, Shorthand()), max(1, steps // 6), lambda name: 4e-4)

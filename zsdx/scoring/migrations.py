@@ -9,7 +9,7 @@ from torch import Tensor
 def config_from_1(stored: dict[str, Any]) -> dict[str, Any]:
     """Format 1 had one patch network, which saw grey levels as ranks."""
     model = dict(stored["model"])
-    model["members"] = [{"backbone": model.pop("backbone"), "greys": "ranks"}]
+    model["members"] = [{"backbone": model.pop("backbone"), "greys": "ranks", "mirror": True}]
     return stored | {"model": model, "untaught": []}
 
 

@@ -1,5 +1,7 @@
 """The two image networks."""
 
+from typing import Any
+
 import timm
 import torch
 from torch import Tensor, nn
@@ -12,17 +14,23 @@ SURVEY_SIZE = 128
 VIEWS = ("frontal", "lateral", "other")
 STRIDE = 16
 _WIDTH = 128
+# A transformer's patches are made to span this many pixels, since they hold nothing finer.
+_TOKEN = 12
+
+
+def _is_transformer(name: str) -> bool:
+    return timm.models.is_model_in_modules(name, ["vision_transformer"])
 
 
 def _backbone(name: str, pretrained: bool, drop_path: float) -> nn.Module:
-    """Feature maps at strides 8, 16 and 32."""
+    """Feature maps at strides 8, 16 and 32 or, from a transformer, at three depths."""
+    taps: dict[str, Any] = (
+        {"out_indices": (-7, -4, -1), "dynamic_img_size": True}
+        if _is_transformer(name)
+        else {"out_indices": (-3, -2, -1)}
+    )
     return timm.create_model(
-        name,
-        pretrained=pretrained,
-        in_chans=1,
-        features_only=True,
-        out_indices=(-3, -2, -1),
-        drop_path_rate=drop_path,
+        name, pretrained=pretrained, in_chans=1, features_only=True, drop_path_rate=drop_path, **taps
     )
 
 
@@ -67,16 +75,29 @@ class PatchNet(nn.Module):
         self.greys, self.mirror = GREYS[member.greys], member.mirror
         self.backbone = _backbone(member.backbone, pretrained, 0.15)
         fine, middle, coarse = self.backbone.feature_info.channels()  # type: ignore[union-attr, operator]
+        self.transformer = _is_transformer(member.backbone)
         self.entries = nn.ModuleList(
-            [_entry(fine, _WIDTH, 2), _entry(middle, _WIDTH), _entry(coarse, _WIDTH)]
+            [
+                _entry(fine, _WIDTH, 1 if self.transformer else 2),
+                _entry(middle, _WIDTH),
+                _entry(coarse, _WIDTH),
+            ]
         )
         self.mix = nn.Sequential(nn.GELU(), nn.Conv2d(_WIDTH, _WIDTH, 3, padding=1), nn.GELU())
         self.project = nn.Linear(_WIDTH, dimensions)
 
     def forward(self, pictures: Tensor) -> Tensor:
         """Embeddings of shape (films, rows, columns, dimensions)."""
+        size = pictures.shape[-1]
+        if self.transformer:
+            side = round(size / _TOKEN) * self.backbone.feature_info.reduction(0)  # type: ignore[union-attr, operator]
+            pictures = F.interpolate(pictures, side, mode="bicubic")
         features = self.backbone(pictures)
         fine, middle, coarse = (entry(f) for entry, f in zip(self.entries, features, strict=True))
-        hidden = self.mix(_up(coarse, middle + fine)).permute(0, 2, 3, 1)
+        if self.transformer:
+            merged = F.interpolate(fine + middle + coarse, size // STRIDE, mode="bilinear")
+        else:
+            merged = _up(coarse, middle + fine)
+        hidden = self.mix(merged).permute(0, 2, 3, 1)
         with torch.autocast(pictures.device.type, enabled=False):
             return self.project(hidden.float())

@@ -1,0 +1,70 @@
+"""What every stage of one training run shares, and how its work is spread over cores and processes."""
+
+import gc
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, distributed
+from torch.utils.data import DataLoader, Dataset
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    seed: int
+    device: torch.device
+    compile: bool = False
+
+
+def rank() -> int:
+    """Which of torchrun's processes this is. Only the first writes files."""
+    return distributed.get_rank() if distributed.is_initialized() else 0
+
+
+def wait_for_all() -> None:
+    if distributed.is_initialized():
+        distributed.barrier()
+
+
+def share_gradients(parameters: Sequence[Tensor]) -> None:
+    """Under torchrun, each process draws its own batch, and all take the mean step."""
+    if distributed.is_initialized():
+        slopes = [parameter.grad for parameter in parameters if parameter.grad is not None]
+        flat = torch.cat([slope.flatten() for slope in slopes]) / distributed.get_world_size()
+        distributed.all_reduce(flat)
+        for slope, mean in zip(slopes, flat.split([slope.numel() for slope in slopes]), strict=True):
+            slope.copy_(mean.view_as(slope))
+
+
+class _Made(Dataset[Any]):
+    def __init__(self, make: Callable[[Any], Any], items: Sequence[Any]) -> None:
+        self.make, self.items = make, items
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, index: int) -> Any:
+        return self.make(self.items[index])
+
+
+def ahead(make: Callable[[T], U], items: Sequence[T], device: torch.device) -> Iterator[U]:
+    """`make` of each item, in order. With a GPU to feed, forked workers make them on the spare cores."""
+    spare = (os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1
+    workers = min(max(spare, 0), 16) if device.type == "cuda" and sys.platform == "linux" else 0
+    yield from DataLoader(
+        _Made(make, items),
+        None,
+        num_workers=workers,
+        collate_fn=lambda made: made,
+        pin_memory=bool(workers),
+        worker_init_fn=lambda _: gc.freeze(),  # a fork must not free its parent's GPU memory
+        multiprocessing_context="fork" if workers else None,
+    )
