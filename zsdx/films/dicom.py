@@ -10,7 +10,7 @@ from pydicom import Dataset, uid
 from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
 
 from zsdx.errors import FilmError
-from zsdx.films import jpeg_plugin
+from zsdx.films import jpeg_plugin, wavelets
 from zsdx.films.bounds import check_inflated, check_stream
 from zsdx.films.film import Film, Identity, check_bytes, check_size, shrink
 from zsdx.films.greys import displayed, first_number
@@ -106,37 +106,35 @@ def _decode(name: str, dataset: Dataset) -> np.ndarray:
             name, f"Its compression ({syntax.name}) cannot be read. Export it uncompressed."
         ) from None
     check_stream(name, dataset)
+    if (smaller := wavelets.reduced(dataset)) is not None:
+        return smaller
     return pixel_array(
         dataset, index=0, decoding_plugin=jpeg_plugin.NAME if jpeg_plugin.is_available(syntax) else ""
     )
 
 
 def read_dicom(name: str, data: bytes) -> Film:
-    # A value that fails validation would be written to pydicom's log.
-    with pydicom.config.disable_value_validation():
-        data = data.removeprefix(b"DICM")
-        check_inflated(name, data)
-        dataset = pydicom.dcmread(io.BytesIO(data), force=True)
-        _check(name, dataset)
-        stored = _decode(name, dataset)
-        if dataset.PhotometricInterpretation == "PALETTE COLOR":
-            stored = apply_color_lut(stored, dataset)
-        if stored.ndim == 3:
-            colours = (
-                stored
-                if stored.itemsize == 1
-                else (stored * (255 / max(int(stored.max()), 1))).astype(np.uint8)
-            )
-            image = to_grey(name, Image.fromarray(colours))
-        else:
-            image = Image.fromarray(displayed(dataset, stored))
-        pixels = np.asarray(shrink(image, _aspect(dataset)))
-        return Film(
-            name,
-            pixels,
-            _identity(dataset),
-            _text(dataset, "ViewPosition").upper(),
-            _text(dataset, "BodyPartExamined").upper(),
-            {keyword: _text(dataset, keyword) for keyword in STUDY_KEYWORDS},
-            _age(dataset),
+    data = data.removeprefix(b"DICM")
+    check_inflated(name, data)
+    dataset = pydicom.dcmread(io.BytesIO(data), force=True)
+    _check(name, dataset)
+    stored = _decode(name, dataset)
+    if dataset.PhotometricInterpretation == "PALETTE COLOR":
+        stored = apply_color_lut(stored, dataset)
+    if stored.ndim == 3:
+        colours = (
+            stored if stored.itemsize == 1 else (stored * (255 / max(int(stored.max()), 1))).astype(np.uint8)
         )
+        image = to_grey(name, Image.fromarray(colours))
+    else:
+        image = Image.fromarray(displayed(dataset, stored))
+    pixels = np.asarray(shrink(image, _aspect(dataset)))
+    return Film(
+        name,
+        pixels,
+        _identity(dataset),
+        _text(dataset, "ViewPosition").upper(),
+        _text(dataset, "BodyPartExamined").upper(),
+        {keyword: _text(dataset, keyword) for keyword in STUDY_KEYWORDS},
+        _age(dataset),
+    )

@@ -1,7 +1,6 @@
 """File to film. The type is taken from the content, never from the name."""
 
 import os
-import warnings
 from pathlib import Path
 
 from PIL import Image, UnidentifiedImageError
@@ -10,6 +9,7 @@ from zsdx.errors import FilmError
 from zsdx.films.dicom import is_dicom, read_dicom
 from zsdx.films.film import MAX_PIXELS, Film, check_bytes
 from zsdx.films.pictures import read_picture
+from zsdx.films.quiet import QUIET
 
 
 def read_film(source: str | os.PathLike[str] | bytes, name: str | None = None) -> Film:
@@ -23,8 +23,7 @@ def read_film(source: str | os.PathLike[str] | bytes, name: str | None = None) -
     if not data:
         raise FilmError(name, "The file is empty. Copy or export it again.")
     try:
-        # Decoders' warnings quote header values, which may be a patient's.
-        with warnings.catch_warnings(action="ignore"):
+        with QUIET:
             film = read_dicom(name, data) if is_dicom(data) else read_picture(name, data)
     except FilmError:
         raise

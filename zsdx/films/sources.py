@@ -25,6 +25,12 @@ class Source:
     name: str
     read: Callable[[], Film]
 
+    def attempt(self) -> Film | FilmError:
+        try:
+            return self.read()
+        except FilmError as refusal:
+            return FilmError(refusal.name, refusal.reason)  # its traceback would hold the file's bytes
+
 
 def _refused(name: str, reason: str) -> Source:
     def refuse() -> NoReturn:

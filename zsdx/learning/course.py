@@ -87,7 +87,7 @@ class Course:
 def _prepare(survey: SurveyNet, record: Record) -> TrainingFilm:
     original = read_film(record.path).pixels
     pixels, left, top = framing.trim(original)
-    seen = look(survey, pixels)
+    [seen] = look(survey, [pixels])
     origin, boxes = seen.window.moved(left, top), {}
     for label in {box.label for box in record.boxes} & BOX_SIGNS.keys():
         image = Image.new("L", (128, 128))

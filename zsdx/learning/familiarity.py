@@ -8,9 +8,11 @@ from sklearn.linear_model import LogisticRegression
 
 from zsdx.learning.course import Course
 from zsdx.learning.datasets import DataFolder
+from zsdx.parallel import chunks
 from zsdx.progress import track
-from zsdx.vision.familiarity import ADULT, Familiarity, traits
-from zsdx.vision.networks import SurveyNet
+from zsdx.vision import framing
+from zsdx.vision.familiarity import ADULT, Familiarity, looks
+from zsdx.vision.networks import SURVEY_SIZE, SurveyNet
 
 _YOUNG, _ENOUGH, _MOST = 12, 30, 1000
 _SURE, _USUAL = 0.8, 99.5
@@ -42,7 +44,8 @@ def fit_familiarity(data: DataFolder, course: Course, survey: SurveyNet) -> Fami
     def measured(wanted: np.ndarray, part: int) -> np.ndarray:
         chosen = np.random.default_rng(0).permutation(np.flatnonzero(wanted))[:_MOST]
         films = track([course.films[index] for index in chosen], "Measuring films")
-        return np.array([traits(survey, film.pixels, film.frame)[part].numpy() for film in films])
+        squares = (framing.cut(film.pixels, film.frame, SURVEY_SIZE) for film in films)
+        return torch.cat([looks(survey, some)[part] for some in chunks(squares, 16)]).numpy()
 
     young, adult = ages < _YOUNG, ages >= ADULT
     child = (

@@ -131,7 +131,7 @@ def _outline(net: SurveyNet, pictures: list[Pixels]) -> list[Outlined]:
     """The network's own outlines of films that nobody outlined, where it is sure of them."""
     found = []
     for picture in track(pictures, "Outlining lungs"):
-        lungs = look(net, picture).lungs
+        lungs = look(net, [picture])[0].lungs
         sure = np.stack([framing.resample(lung, _FRAME, _FRAME, (_SIZE, _SIZE)) for lung in lungs])
         doubt = float((sure * (1 - sure)).sum() / (sure.sum() + 1))
         found.append((doubt, picture, _two_lungs(sure.max(axis=0) > 0.5).astype(np.uint8)))

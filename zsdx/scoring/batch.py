@@ -77,7 +77,7 @@ class Batch:
     def __init__(self, scorer: Scorer, films: Sequence[SeenFilm]) -> None:
         self.scorer = scorer
         self.films = tuple(films)
-        self._grids = Grids.of(films, scorer.anchors)
+        self._grids = Grids.of(films)
         signs = sign_odds(self._grids, scorer.calibration)
         self._plainest = strongest(signs)
         self.abnormal: list[float] = signs[:, INDEX[ABNORMAL]].tolist()

@@ -32,11 +32,7 @@ def to_peak(maps: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class Grids:
-    """`signs` is (films, signs, rows, columns); the rest are the fields of `Anatomy`, per film.
-
-    Every clause's embedding is a blend of the anchors, so a patch's coordinates along the
-    anchors are all of it that a clause can meet.
-    """
+    """`signs` is (films, signs, rows, columns); the rest are the fields of `Anatomy`, per film."""
 
     signs: Tensor
     chest: Tensor
@@ -45,8 +41,8 @@ class Grids:
     across: Tensor
 
     @classmethod
-    def of(cls, films: Sequence[SeenFilm], anchors: Tensor) -> "Grids":
-        signs = torch.stack([(film.patches.float() @ anchors.T).permute(2, 0, 1) for film in films])
+    def of(cls, films: Sequence[SeenFilm]) -> "Grids":
+        signs = torch.stack([film.patches for film in films])
         fields = zip(*(vars(film.anatomy).values() for film in films), strict=True)
         return cls(signs, *(torch.from_numpy(np.stack(field)) for field in fields))
 

@@ -127,4 +127,4 @@ def load_model(folder: Path, text_encoder: str | os.PathLike[str] | None, device
         ) from error
     for net in (words, survey, *members):
         net.to(device, memory_format=torch.channels_last).eval().requires_grad_(False)  # type: ignore[call-overload]
-    return Model(text, ImageEncoder(survey, members, config.size, familiarity), scorer)
+    return Model(text, ImageEncoder(survey, members, config.size, scorer.anchors, familiarity), scorer)

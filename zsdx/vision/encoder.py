@@ -1,23 +1,39 @@
 """Film to patch embeddings. This half is computed once per film, whatever is asked of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import torch
 from scipy import ndimage
 from torch import Tensor
+from torch.nn import functional as F
 
+from zsdx.errors import ViewError
 from zsdx.films import Film
+from zsdx.parallel import chunks, each
 from zsdx.vision import framing
 from zsdx.vision.anatomy import Anatomy, locate
-from zsdx.vision.familiarity import Familiarity, traits
+from zsdx.vision.familiarity import Familiarity, looks
 from zsdx.vision.framing import Floats, Pixels, Window
-from zsdx.vision.networks import STRIDE, PatchNet, SurveyNet
-from zsdx.vision.survey import admit
+from zsdx.vision.networks import STRIDE, SURVEY_SIZE, PatchNet, SurveyNet, as_batch
+from zsdx.vision.precision import steady
+from zsdx.vision.survey import Admitted, admit
 
 MAP_SIDE = 128
 _OUTLINE_SIDE = 64
+_AT_ONCE = 4
+
+
+@lru_cache(maxsize=64)
+def _spreading(side: int, longest: int, start: float, span: float, cells: int) -> Floats:
+    """For each row of a map over a film, how much it takes of each row of a map over the frame."""
+    count = max(1, round(side * MAP_SIDE / longest))
+    at = ((np.arange(count) + 0.5) * longest / MAP_SIDE - start) * cells / span - 0.5
+    near = np.clip(1 - np.abs(np.clip(at, 0, cells - 1)[:, None] - np.arange(cells)), 0, 1)
+    near *= (np.abs(at - (cells - 1) / 2) < cells / 2)[:, None]
+    return ndimage.gaussian_filter1d(near, 0.012 * MAP_SIDE * span / longest, axis=0).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,50 +45,89 @@ class SeenFilm:
     frame: Window
     """The square of the film that the patches span."""
     patches: Tensor = field(repr=False)
+    """Each patch's coordinates along the anchors, which are all of it that a clause can meet."""
+    traits: Tensor = field(repr=False)
+    """The backbone's mean features over the lungs: what example films are compared by."""
     anatomy: Anatomy = field(repr=False)
     lungs: Floats = field(repr=False)
     """The outline of both lungs over the frame."""
 
     def on_film(self, values: Floats) -> Floats:
         """A map over the frame as a map over the whole film, `MAP_SIDE` on its longer side."""
-        longest = max(self.film.pixels.shape)
-        rows, columns = (max(1, round(side * MAP_SIDE / longest)) for side in self.film.pixels.shape)
-        smooth = ndimage.gaussian_filter(
-            framing.resample(values, self.frame, Window(0, 0, longest), (rows, columns)),
-            0.012 * MAP_SIDE * self.frame.side / longest,
+        rows, columns = (
+            _spreading(side, max(self.film.pixels.shape), start, self.frame.side, len(values))
+            for side, start in zip(self.film.pixels.shape, (self.frame.top, self.frame.left), strict=True)
         )
+        smooth = rows @ values @ columns.T
         return smooth * (values.max() / max(smooth.max(), 1e-30))
 
 
+@dataclass(frozen=True)
+class _Framed:
+    frame: Window
+    square: Pixels
+    small: Pixels
+    lungs: Floats
+    anatomy: Anatomy
+
+
+def _over_lungs(features: Tensor, lungs: Tensor) -> Tensor:
+    weight = F.adaptive_avg_pool2d(lungs, features.shape[2:]) + 0.05
+    even = F.layer_norm(features.permute(0, 2, 3, 1), features.shape[1:2]).flatten(1, 2)
+    return (weight.flatten(2) @ even)[:, 0] / weight.sum((2, 3))
+
+
+@dataclass(frozen=True, eq=False)
 class ImageEncoder:
-    def __init__(
-        self, survey: SurveyNet, members: Sequence[PatchNet], size: int, familiarity: Familiarity
-    ) -> None:
-        self.survey = survey
-        self.members = members
-        self.size = size
-        self.familiarity = familiarity
+    survey: SurveyNet
+    members: Sequence[PatchNet]
+    size: int
+    anchors: Tensor
+    familiarity: Familiarity
 
-    def _embed(self, square: Pixels) -> Tensor:
-        looks = []
-        for net in self.members:
-            picture = torch.from_numpy(net.greys(square)).to(next(net.parameters()).device)
-            # Signs look the same in a mirror, so two looks steady each other. Sides come from anatomy.
-            straight, *mirrored = net(torch.stack([picture, picture.flip(1)])[: 1 + net.mirror, None])
-            looks += [straight, *(look.flip(1) for look in mirrored)]
-        return torch.stack(looks).mean(0).cpu().half()
+    def __post_init__(self) -> None:
+        for net in (self.survey, *self.members):
+            steady(net)
 
-    @torch.inference_mode()
-    def see(self, film: Film, any_view: bool = False) -> SeenFilm:
-        admitted = admit(self.survey, film, any_view)
+    def _frame(self, admitted: Admitted) -> _Framed:
         survey = admitted.survey
         frame = framing.around_lungs(survey.lungs, survey.window)
         lungs = np.stack(
             [framing.resample(lung, survey.window, frame, (_OUTLINE_SIDE,) * 2) for lung in survey.lungs]
         )
-        patches = self._embed(framing.cut(admitted.inner, frame, self.size))
-        located = locate(lungs, self.size // STRIDE)
-        notes = self.familiarity.notes(film, *traits(self.survey, admitted.inner, frame)) + admitted.notes
-        return SeenFilm(
-            admitted.film, notes, frame.moved(*admitted.offset), patches, located, lungs.max(axis=0)
-        )
+        square = framing.cut(admitted.inner, frame, self.size)
+        small = framing.cut(square, framing.whole(square), SURVEY_SIZE)
+        return _Framed(frame, square, small, lungs.max(axis=0), locate(lungs, self.size // STRIDE))
+
+    def _embed(self, framed: Sequence[_Framed]) -> tuple[Tensor, Tensor]:
+        maps, traits = [], []
+        for net in self.members:
+            pictures = as_batch(net, [net.greys(each.square) for each in framed])
+            anchors = self.anchors.to(pictures.device)
+            along = anchors @ net.project.weight, anchors @ net.project.bias
+            hidden, features = net.look(pictures)
+            maps.append(F.linear(hidden, *along))
+            if net.mirror:  # signs look the same in a mirror, and sides come from anatomy
+                maps.append(F.linear(net.look(pictures.flip(3))[0], *along).flip(2))
+            lungs = as_batch(net, [each.lungs for each in framed])
+            traits += [_over_lungs(level, lungs) for level in features]
+        return torch.stack(maps).mean(0).permute(0, 3, 1, 2).cpu(), torch.cat(traits, 1).cpu()
+
+    def _seen(self, admitted: Sequence[Admitted]) -> Iterator[SeenFilm]:
+        framed = each(self._frame, admitted)
+        every, middle = looks(self.survey, [each.small for each in framed])
+        embedded = [self._embed(some) for some in chunks(framed, _AT_ONCE)]
+        patches, traits = map(torch.cat, zip(*embedded, strict=True))
+        for i, (film, how) in enumerate(zip(admitted, framed, strict=True)):
+            notes = self.familiarity.notes(film.film, every[i], middle[i]) + film.notes
+            frame = how.frame.moved(*film.offset)
+            yield SeenFilm(
+                film.film, notes, frame, patches[i].contiguous(), traits[i].clone(), how.anatomy, how.lungs
+            )
+
+    @torch.no_grad()
+    def see(self, films: Sequence[Film], any_view: bool = False) -> list[SeenFilm | ViewError]:
+        """A few films at once, which is quicker than one by one and gives the same."""
+        judged = admit(self.survey, films, any_view) if films else []
+        seen = self._seen([film for film in judged if isinstance(film, Admitted)])
+        return [next(seen) if isinstance(film, Admitted) else film for film in judged]

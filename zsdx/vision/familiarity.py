@@ -1,5 +1,6 @@
 """Is this film like those that the model was trained on? It is scored either way, but the user is told."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -7,20 +8,19 @@ from torch import Tensor
 
 from zsdx.films import Film
 from zsdx.vision import framing
-from zsdx.vision.framing import Pixels, Window
-from zsdx.vision.networks import SURVEY_SIZE, SurveyNet
+from zsdx.vision.framing import Pixels
+from zsdx.vision.networks import SurveyNet, as_batch
 
 ADULT = 18
-_CAUTION = "The model was trained on adults at one hospital, so trust its scores less."
+_CAUTION = "The model learned its signs from adults at one hospital, so trust its scores less."
 
 
 @torch.inference_mode()
-def traits(net: SurveyNet, pixels: Pixels, frame: Window) -> tuple[Tensor, Tensor]:
-    """The survey network's mean features over the framed lungs: all of them, and those of middle depth."""
-    picture = torch.from_numpy(framing.equalise(framing.cut(pixels, frame, SURVEY_SIZE)))
-    maps = net.backbone(picture[None, None].to(next(net.parameters()).device))
-    means = [features[0].mean(dim=(1, 2)).cpu() for features in maps]
-    return torch.cat(means), means[1]
+def looks(net: SurveyNet, squares: Sequence[Pixels]) -> tuple[Tensor, Tensor]:
+    """The survey network's mean features over framed lungs: all of them, and those of middle depth."""
+    maps = net.backbone(as_batch(net, [framing.equalise(square) for square in squares]))
+    means = [features.mean(dim=(2, 3)).cpu() for features in maps]
+    return torch.cat(means, 1), means[1]
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ class Familiarity:
     """Either test is empty if there were too few films to fit it."""
 
     child: Tensor
-    """Weights, then a bias, whose sum with a film's traits is above 0 for a young child's."""
+    """Weights, then a bias, whose sum with a film's looks is above 0 for a young child's."""
     usual: Tensor
-    """The training films' mean traits, then the rows that whiten them to a radius of 1."""
+    """The training films' mean looks, then the rows that whiten them to a radius of 1."""
 
     def notes(self, film: Film, every: Tensor, middle: Tensor) -> tuple[str, ...]:
         if film.age is not None and film.age < ADULT:

@@ -79,7 +79,7 @@ def cut(pixels: Pixels, window: Window, size: int) -> Pixels:
     x, y = window.left - left, window.top - top
     square = Image.fromarray(pixels).crop((left, top, left + span, top + span))
     box = (x, y, x + window.side, y + window.side)
-    return np.asarray(square.resize((size, size), Image.Resampling.BICUBIC, box))
+    return np.asarray(square.resize((size, size), Image.Resampling.BICUBIC, box, reducing_gap=2.0))
 
 
 def equalise(square: Pixels) -> Floats:

@@ -1,14 +1,16 @@
 """The two image networks."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from zsdx.config import Member
-from zsdx.vision.framing import GREYS
+from zsdx.vision.framing import GREYS, Floats
 
 SURVEY_SIZE = 128
 VIEWS = ("frontal", "lateral", "other")
@@ -16,6 +18,10 @@ STRIDE = 16
 _WIDTH = 128
 # A transformer's patches are made to span this many pixels, since they hold nothing finer.
 _TOKEN = 12
+
+
+def as_batch(net: nn.Module, pictures: Sequence[Floats]) -> Tensor:
+    return torch.from_numpy(np.stack(pictures))[:, None].to(next(net.parameters()).device)
 
 
 def _is_transformer(name: str) -> bool:
@@ -86,8 +92,8 @@ class PatchNet(nn.Module):
         self.mix = nn.Sequential(nn.GELU(), nn.Conv2d(_WIDTH, _WIDTH, 3, padding=1), nn.GELU())
         self.project = nn.Linear(_WIDTH, dimensions)
 
-    def forward(self, pictures: Tensor) -> Tensor:
-        """Embeddings of shape (films, rows, columns, dimensions)."""
+    def look(self, pictures: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """What `project` takes, of shape (films, rows, columns, width), and the backbone's own features."""
         size = pictures.shape[-1]
         if self.transformer:
             side = round(size / _TOKEN) * self.backbone.feature_info.reduction(0)  # type: ignore[union-attr, operator]
@@ -98,6 +104,10 @@ class PatchNet(nn.Module):
             merged = F.interpolate(fine + middle + coarse, size // STRIDE, mode="bilinear")
         else:
             merged = _up(coarse, middle + fine)
-        hidden = self.mix(merged).permute(0, 2, 3, 1)
+        return self.mix(merged).permute(0, 2, 3, 1), features
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        """Embeddings of shape (films, rows, columns, dimensions)."""
+        hidden, _ = self.look(pictures)
         with torch.autocast(pictures.device.type, enabled=False):
             return self.project(hidden.float())

@@ -1,9 +1,36 @@
-"""Which number formats a device computes quickly."""
+"""How a device does its arithmetic."""
 
 import torch
+from torch import Tensor, nn
 
 
 def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+class _Steady(nn.Conv2d):
+    def forward(self, x: Tensor) -> Tensor:
+        if not x.is_cpu or torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
+            return super().forward(x)
+        return torch.mkldnn_convolution(
+            x,
+            self.weight,
+            self.bias,
+            self.padding,
+            self.stride,
+            self.dilation,
+            self.groups,  # type: ignore[arg-type]
+        )
+
+
+def steady(net: nn.Module) -> None:
+    """Have oneDNN do every convolution on the CPU.
+
+    torch picks a kernel by the size of the batch, and its rounding would then move a film's frame
+    with the films beside it. Its other kernels are also slower.
+    """
+    for layer in net.modules() if torch.backends.mkldnn.is_available() else ():
+        if type(layer) is nn.Conv2d:
+            layer.__class__ = _Steady

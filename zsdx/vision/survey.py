@@ -1,5 +1,6 @@
 """The first look at a picture: is it a frontal chest, which way up, and where are the lungs?"""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,9 +8,10 @@ import torch
 
 from zsdx.errors import ViewError
 from zsdx.films import Film
+from zsdx.parallel import each
 from zsdx.vision import framing
 from zsdx.vision.framing import Floats, Pixels, Window
-from zsdx.vision.networks import SURVEY_SIZE, VIEWS, SurveyNet
+from zsdx.vision.networks import SURVEY_SIZE, VIEWS, SurveyNet, as_batch
 
 _LATERAL_VIEWS = {"LL", "RL", "LAT", "LATERAL"}
 _OTHER_PARTS = {
@@ -33,18 +35,21 @@ class Survey:
     """How surely it is a frontal chest, upright, and not a negative."""
 
 
+def _small(pixels: Pixels) -> Floats:
+    return framing.equalise(framing.cut(pixels, framing.whole(pixels), SURVEY_SIZE))
+
+
 @torch.inference_mode()
-def look(net: SurveyNet, pixels: Pixels) -> Survey:
-    window = framing.whole(pixels)
-    picture = torch.from_numpy(framing.equalise(framing.cut(pixels, window, SURVEY_SIZE)))
-    outputs = net(picture[None, None].to(next(net.parameters()).device))
-    lungs, view, turns, negative = (output[0].cpu() for output in outputs)
+def look(net: SurveyNet, pictures: Sequence[Pixels]) -> list[Survey]:
+    lungs, view, turns, negative = (out.cpu() for out in net(as_batch(net, each(_small, pictures))))
     # Faint guesses far from the lungs would otherwise pull the frame about.
     outlines = np.clip((lungs.sigmoid().numpy() - 0.1) / 0.8, 0, 1)
-    fit = float(view.softmax(0)[0] * turns.softmax(0)[0] * negative.softmax(0)[0])
-    return Survey(
-        window, outlines, VIEWS[int(view.argmax())], fit * (outlines.max(axis=0).mean() > _LEAST_LUNG)
-    )
+    fits = (view.softmax(1)[:, 0] * turns.softmax(1)[:, 0] * negative.softmax(1)[:, 0]).numpy()
+    fits = fits * (outlines.max(axis=1).mean(axis=(1, 2)) > _LEAST_LUNG)
+    return [
+        Survey(framing.whole(pixels), outlines[i], VIEWS[int(view[i].argmax())], float(fits[i]))
+        for i, pixels in enumerate(pictures)
+    ]
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,7 @@ class Admitted:
     notes: tuple[str, ...]
 
 
-def _attempt(net: SurveyNet, film: Film, turns: int, negative: bool) -> Admitted:
+def _turned(film: Film, turns: int, negative: bool) -> tuple[Film, tuple[str, ...]]:
     notes: tuple[str, ...] = ()
     if negative:
         film = replace(film, pixels=255 - film.pixels)
@@ -69,21 +74,23 @@ def _attempt(net: SurveyNet, film: Film, turns: int, negative: bool) -> Admitted
         notes += (
             f"The film was {'upside down' if turns == 2 else 'on its side'}, so it was turned upright.",
         )
-    inner, left, top = framing.trim(film.pixels)
-    return Admitted(film, inner, (left, top), look(net, inner), notes)
+    return film, notes
 
 
-def admit(net: SurveyNet, film: Film, any_view: bool) -> Admitted:
-    """Put a film the right way up, or raise `ViewError`. `any_view` overrules the refusal."""
-    chosen = _attempt(net, film, 0, False)
-    doubt = ""
+def _attempts(net: SurveyNet, films: Sequence[tuple[Film, tuple[str, ...]]]) -> list[Admitted]:
+    trimmed = each(framing.trim, [film.pixels for film, _ in films])
+    surveys = look(net, [inner for inner, _, _ in trimmed])
+    return [
+        Admitted(film, inner, (left, top), survey, notes)
+        for (film, notes), (inner, left, top), survey in zip(films, trimmed, surveys, strict=True)
+    ]
+
+
+def _judged(net: SurveyNet, chosen: Admitted, any_view: bool) -> Admitted | ViewError:
+    film, doubt = chosen.film, ""
     if chosen.survey.fit < _AS_IT_IS:
-        others = (
-            _attempt(net, film, turns, negative)
-            for negative in (False, True)
-            for turns in range(4)
-            if turns or negative
-        )
+        ways = [_turned(film, turns, negative) for negative in (False, True) for turns in range(4)]
+        others = _attempts(net, ways[1:])
         if righted := next((other for other in others if other.survey.fit > _ALTERED), None):
             chosen = righted
         else:
@@ -97,10 +104,15 @@ def admit(net: SurveyNet, film: Film, any_view: bool) -> Admitted:
     elif film.body_part in _OTHER_PARTS:
         doubt = f"The DICOM header says that this is not a chest X-ray (body part {film.body_part})."
     if doubt and not any_view:
-        raise ViewError(film.name, f"{doubt} {_CHOOSE}")
+        return ViewError(film.name, f"{doubt} {_CHOOSE}")
     if doubt:
         return replace(
             chosen,
             notes=(*chosen.notes, f"{doubt} The user overruled the refusal, so the scores may mean nothing."),
         )
     return chosen
+
+
+def admit(net: SurveyNet, films: Sequence[Film], any_view: bool) -> list[Admitted | ViewError]:
+    """Each film the right way up, or why it is refused. `any_view` overrules the refusal."""
+    return [_judged(net, first, any_view) for first in _attempts(net, [(film, ()) for film in films])]
