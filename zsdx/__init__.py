@@ -8,20 +8,22 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from zsdx.errors import DescriptionError, ExportError, FilmError, ModelError, ViewError, ZsdxError
+from zsdx.errors import DataError, DescriptionError, ExportError, FilmError, ModelError, ViewError, ZsdxError
 
 if TYPE_CHECKING:
     from zsdx.films import Film, read_film
     from zsdx.language.clause import Clause, Disease
+    from zsdx.learning.check import check
     from zsdx.reports.pacs import dicom_objects
     from zsdx.reports.pdf import pdf_report
     from zsdx.reports.wording import Opinion
     from zsdx.scoring.model import Model
     from zsdx.scoring.reading import Reading
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Clause",
+    "DataError",
     "DescriptionError",
     "Disease",
     "ExportError",
@@ -33,6 +35,7 @@ __all__ = [
     "Reading",
     "ViewError",
     "ZsdxError",
+    "check",
     "dicom_objects",
     "load",
     "pdf_report",
@@ -41,6 +44,7 @@ __all__ = [
 
 # Imported on first use: torch takes seconds, and `zsdx --help` should not.
 _LATE = {
+    "check": "learning.check",
     "Clause": "language.clause",
     "Disease": "language.clause",
     "Film": "films",
@@ -72,7 +76,8 @@ def load(
     import torch
 
     from zsdx.library import Library
-    from zsdx.scoring.storage import SHIPPED, best_device, load_model
+    from zsdx.scoring.storage import SHIPPED, load_model
+    from zsdx.vision.precision import best_device
 
     model = load_model(Path(folder or SHIPPED), text_encoder, torch.device(device or best_device()))
     model.library = Library().descriptions

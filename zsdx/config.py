@@ -3,8 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+DISCLAIMER = "For research and decision support. Not a cleared medical device."
 # In characters.
 MAX_NAME, MAX_DESCRIPTION = 80, 5000
+# Names the model folder that the app starts with.
+MODEL_VARIABLE = "ZSDX_MODEL"
+# Of each kind, confirmed and negative, for one disease.
+MAX_EXAMPLES = 100
 
 
 @dataclass(frozen=True)
@@ -35,12 +40,15 @@ class Recipe:
     seed: int = 0
     word_steps: int = 2400
     survey_steps: int = 2000
-    patch_steps: int = 7000
+    patch_steps: int | None = None
+    """By default 7,000, or fewer to fine-tune on a few films."""
     teachers: tuple[str, ...] = ()
     """Larger timm models. They are trained too, and their mean maps are then taught to each member."""
     teacher_steps: int = 2000
     distil_steps: int = 6000
     image_only: bool = False
     """Take the text and survey networks from the shipped model."""
+    tune: bool = True
+    """With a user's own films, start from the shipped patch network and not from a new backbone."""
     withhold: bool = False
     """Leave four of NIH's labels and RSNA's out, to measure zero-shot reading on them."""

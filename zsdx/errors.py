@@ -1,5 +1,10 @@
 """Errors whose message is written for the user."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from zsdx.films import Film
+
 
 class ZsdxError(Exception):
     """Something that the user can put right. The message says what, and how."""
@@ -20,6 +25,10 @@ class FilmError(ZsdxError):
 class ViewError(FilmError):
     """A readable picture that seems not to be a frontal chest. A clinician may overrule this."""
 
+    def __init__(self, name: str, reason: str, film: "Film | None" = None) -> None:
+        super().__init__(name, reason)
+        self.film = film
+
 
 class DescriptionError(ZsdxError):
     """A description that cannot be scored."""
@@ -30,7 +39,7 @@ class ModelError(ZsdxError):
 
 
 class DataError(ZsdxError):
-    """A data folder that cannot be trained or evaluated on."""
+    """Films that cannot be trained on, measured on, adapted to or kept as examples."""
 
 
 class LibraryError(ZsdxError):

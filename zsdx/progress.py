@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from operator import length_hint
 from typing import TypeVar
 
@@ -23,7 +24,8 @@ def progress_bar(title: str, total: int, done: int = 0) -> Iterator[Callable[[st
     """Yields a function to call, with a short remark, after each unit of work."""
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TextColumn("{task.fields[remark]}"))
-    logged_at = time.monotonic()
+    began = logged_at = time.monotonic()
+    first = done
     with Progress(
         *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
     ) as bar:
@@ -34,7 +36,8 @@ def progress_bar(title: str, total: int, done: int = 0) -> Iterator[Callable[[st
             done += 1
             bar.update(task, completed=done, remark=remark)
             if not console.is_terminal and time.monotonic() - logged_at > _LOG_SECONDS:
-                console.print(f"{title}: {done} of {total} {remark}", highlight=False)
+                left = timedelta(seconds=round((time.monotonic() - began) / (done - first) * (total - done)))
+                tell(f"{title}: {done} of {total}, {left} left. {remark}".strip())
                 logged_at = time.monotonic()
 
         yield advance

@@ -5,6 +5,10 @@ import io
 from collections.abc import Collection, Iterator
 
 
+class HeadingsError(ValueError):
+    """The table lacks a column that is needed."""
+
+
 def _heading(cell: str) -> str:
     return cell.strip().casefold()
 
@@ -28,7 +32,7 @@ def read_rows(data: bytes, needed: Collection[str], optional: Collection[str] = 
                     return list(_under(headings, rows, optional))
         except csv.Error as error:
             raise ValueError(str(error)) from None
-    raise ValueError(f"it has no row with the headings {', '.join(needed)}")
+    raise HeadingsError(f"it has no row with the headings {', '.join(needed)}")
 
 
 def _under(

@@ -57,6 +57,7 @@ def admit() -> bool:
             st.error("Without sign-in, zsdx serves this computer only. Start it with `zsdx app`.")
         return local
     if not st.user.get("is_logged_in"):
+        st.subheader("zsdx: zero-shot chest X-ray reading", anchor=False)
         st.button("Sign in", on_click=st.login, type="primary")
         return False
     email = str(st.user.get("email", "")).casefold() if st.user.get("email_verified", True) is True else ""

@@ -36,7 +36,7 @@ def table(pairs: Pairs, refusals: list[tuple[str, str]], deidentify: bool) -> by
     rows = [
         [
             *("file", "status", "patient", "patient ID", "study date", "best fit", "alerts"),
-            *(*names, "clinician", "impression", "note"),
+            *(*names, "clinician", "impression", "note", "model"),
         ]
     ]
     for number, (item, reading) in enumerate(pairs, 1):
@@ -50,10 +50,11 @@ def table(pairs: Pairs, refusals: list[tuple[str, str]], deidentify: bool) -> by
                 *(f"{reading.scores[name]:.4f}" for name in names),
                 wording.AGREEMENT[item.agrees],
                 film.without_identity(item.impression) if deidentify else item.impression,
-                " ".join(reading.notes),
+                " ".join([*wording.unexplained(reading), *reading.notes]),
+                reading.model_version,
             ]
         )
-    gap = [""] * (len(rows[0]) - 3)
-    rows += [["" if deidentify else name, "refused", *gap, reason] for name, reason in refusals]
+    gap = [""] * (len(rows[0]) - 4)
+    rows += [["" if deidentify else name, "refused", *gap, reason, ""] for name, reason in refusals]
     csv.writer(out := io.StringIO()).writerows(map(cell, row) for row in rows)
     return out.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles names

@@ -6,17 +6,21 @@ import streamlit as st
 
 from zsdx.app import access, markup, widgets
 from zsdx.app.session import Session, current
+from zsdx.config import DISCLAIMER
 from zsdx.errors import ModelError
 
 _PAGES = {
     "read": "Reading room",
     "describe": "Diseases",
     "compare": "Compare",
+    "examples": "Examples",
+    "check": "Check",
+    "models": "Model",
     "accuracy": "How well it works",
 }
 
 
-def _page(module: str) -> st.Page:  # type: ignore[valid-type]
+def page(module: str) -> st.Page:  # type: ignore[valid-type]
     # Imported when it is opened, so that the first page waits for no other.
     def show() -> None:
         import_module(f"zsdx.app.views.{module}").show(current())
@@ -50,7 +54,7 @@ def _choose_film(session: Session) -> None:
 
 def _sidebar(session: Session) -> None:
     st.subheader("zsdx", anchor=False)
-    st.caption("For research and decision support. Not a cleared medical device.")
+    st.caption(DISCLAIMER)
     if len(session.worklist.items) > 1:
         _choose_film(session)
     with st.popover("Choose diseases", width="stretch"):
@@ -65,13 +69,13 @@ def show() -> None:
     st.html(markup.STYLE)
     if not access.admit():
         return
-    page = st.navigation([_page(module) for module in _PAGES], position="top")
+    opened = st.navigation([page(module) for module in _PAGES], position="top")
     session = current()
     session.shelf.refresh()
     try:
         session.editor.act()
         with st.sidebar:
             _sidebar(session)
-        page.run()
+        opened.run()
     except ModelError as error:
         markup.text(str(error), "notice")

@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from zsdx.app.loaded import model
-from zsdx.errors import DescriptionError
 from zsdx.language.sentences import LIKE
-from zsdx.library import Entry, Library, built_in
+from zsdx.library import Entry, Library, built_in, scorable
 
 if TYPE_CHECKING:  # this imports torch, which the first page does not wait for
     from zsdx.language.clause import Disease
@@ -19,7 +18,7 @@ class Shelf:
     library: Library = field(default_factory=Library)
     _wanted: dict[str, bool] = field(default_factory=lambda: {e.key: e.chosen for e in built_in()})
     """By key, so that it outlasts a renaming. The user's own diseases are wanted unless this says not."""
-    _diseases: dict[tuple[Entry, tuple[tuple[str, str], ...]], "Disease"] = field(default_factory=dict)
+    _diseases: dict[object, "Disease"] = field(default_factory=dict)
 
     def refresh(self) -> None:
         """Take in what other tabs have saved."""
@@ -41,22 +40,28 @@ class Shelf:
         self._wanted[entry.key] = True
 
     def disease(self, entry: Entry) -> "Disease":
-        """The same object for as long as its words, and those that it is likened to, are the same."""
-        others = self.library.beside(entry)
-        named = tuple(others.items()) if LIKE.search(entry.description) else ()
+        """The same object for as long as its model, its words, their likenesses and its examples are."""
+        named = tuple(self.library.beside(entry).items()) if LIKE.search(entry.description) else ()
+        key = (model(), entry, named, self.library.examples(entry))
         # Put back last, so that the least recently used is the first to go.
-        disease = self._diseases.pop((entry, named), None) or entry.disease(model(), others)
-        self._diseases[entry, named] = disease
+        disease = self._diseases.pop(key, None) or self.library.disease(entry, model())
+        self._diseases[key] = disease
         if len(self._diseases) > len(self.entries) + _DRAFTS:
             del self._diseases[next(iter(self._diseases))]
         return disease
 
+    def _trained(self) -> dict[str, "Disease"]:
+        return {disease.name: disease for disease in model().trained if disease.name not in self.entries}
+
+    def names(self) -> list[str]:
+        """The library's diseases, then the classes that the model was trained on by the user."""
+        return [*self.entries, *self._trained()]
+
     def scorable(self, names: list[str]) -> tuple[list["Disease"], list[str]]:
         """The diseases of these names, and why any was left out."""
-        diseases, problems = [], []
-        for name in names:
-            try:
-                diseases.append(self.disease(self.entries[name]))
-            except DescriptionError as error:
-                problems.append(str(error))
-        return diseases, problems
+        diseases, problems = scorable((self.entries[n] for n in names if n in self.entries), self.disease)
+        return [*(disease for name, disease in self._trained().items() if name in names), *diseases], problems
+
+    def asked(self) -> tuple[list["Disease"], list[str]]:
+        """Those that the reading room looks for."""
+        return self.scorable([*self._trained(), *self.chosen])

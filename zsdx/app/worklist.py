@@ -1,7 +1,7 @@
 """One browser session's films, its refused files, and what the clinician said of each film."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -9,9 +9,11 @@ from zsdx.app.loaded import model
 from zsdx.errors import FilmError, ViewError
 from zsdx.films import Film
 from zsdx.films.sources import Source
+from zsdx.parallel import chunks
 
 if TYPE_CHECKING:  # these import torch, which the first page does not wait for
     from zsdx.scoring.batch import Batch
+    from zsdx.scoring.model import Model
     from zsdx.vision.encoder import SeenFilm
 
 
@@ -30,11 +32,12 @@ class Item:
     impression: str = ""
     agrees: bool | None = None
 
+    overruled: bool = False
+
     @classmethod
-    def of(cls, film: Film, any_view: bool = False) -> "Item":
+    def of(cls, seen: "SeenFilm") -> "Item":
         from zsdx.reports.overlay import data_uri
 
-        seen = model().see(film, any_view)
         return cls(seen, data_uri(seen.film.pixels, 64))
 
 
@@ -62,32 +65,40 @@ class Worklist:
         self.pending += sources
         self.uploads += 1
 
-    def read_pending(self) -> Iterator[int]:
-        """Yields how many are left after each file."""
+    def read_pending(self, model: "Model") -> Iterator[int]:
+        """Yields how many are left after each few files."""
         first = len(self.items)
-        while self._read_next():
+        while self._read_some(model):
             self.current = first if len(self.items) > first else self.current
             yield len(self.pending)
 
-    def _read_next(self) -> bool:
+    def _read_some(self, model: "Model") -> bool:
         # After a click, the old run of the page goes on for a moment beside the new one.
         with self._lock:
-            if not self.pending:
-                return False
-            try:
-                film = self.pending[0].read()
-                self.items.append(Item.of(film))
-            except FilmError as error:
-                doubted = film if isinstance(error, ViewError) else None
-                self.refusals.append(Refusal(error.name, error.reason, doubted))
-            del self.pending[0]
-            return True
+            some = self.pending[: model.image.at_once]
+            for film in model.image.see_all(some):
+                if isinstance(film, FilmError):
+                    doubted = film.film if isinstance(film, ViewError) else None
+                    self.refusals.append(Refusal(film.name, film.reason, doubted))
+                else:
+                    self.items.append(Item.of(film))
+            del self.pending[: len(some)]
+            return bool(some)
 
-    def overrule(self, refusal: Refusal) -> None:
+    def overrule(self, model: "Model", refusal: Refusal) -> None:
         if refusal.film and refusal in self.refusals:
-            self.items.append(Item.of(refusal.film, any_view=True))
+            self.items.append(replace(Item.of(model.see(refusal.film, any_view=True)), overruled=True))
             self.refusals.remove(refusal)
             self.current = len(self.items) - 1
+
+    def see_again(self, model: "Model") -> None:
+        """Under another model. Each film is already the right way up, and keeps the note that says so."""
+        with self._lock:
+            for some in chunks(self.items, model.image.at_once):
+                for item, seen in zip(some, model.image.see([i.seen.film for i in some], True), strict=True):
+                    assert not isinstance(seen, FilmError)
+                    item.seen = replace(seen, notes=tuple(dict.fromkeys(item.seen.notes + seen.notes)))
+            self._batch = None
 
     def batch(self) -> "Batch":
         from zsdx.scoring.batch import Batch

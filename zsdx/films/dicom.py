@@ -2,6 +2,8 @@
 
 import io
 import re
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pydicom
@@ -15,7 +17,9 @@ from zsdx.films.bounds import check_inflated, check_stream
 from zsdx.films.film import Film, Identity, check_bytes, check_size, shrink
 from zsdx.films.greys import displayed, first_number
 from zsdx.films.pictures import to_grey
+from zsdx.films.quiet import QUIET
 
+_HEADER_BYTES = 200_000
 _OTHER_MODALITIES = {
     "CT": "a CT slice",
     "MR": "an MR image",
@@ -55,6 +59,18 @@ def _identity(dataset: Dataset) -> Identity:
         _text(dataset, "PatientSex"),
         date("StudyDate"),
     )
+
+
+def patient_of(path: Path) -> str:
+    """Whose film a file is, from its header alone. Empty if it does not say."""
+    with QUIET, suppress(Exception):  # reading it as a film will name any fault
+        with path.open("rb") as file:
+            start = file.read(_HEADER_BYTES)
+        if is_dicom(start):
+            check_inflated(path.name, start)
+            header = pydicom.dcmread(io.BytesIO(start), stop_before_pixels=True, force=True)
+            return _text(header, "PatientID")
+    return ""
 
 
 def _age(dataset: Dataset) -> int | None:

@@ -1,10 +1,11 @@
 """The films in what a user hands over: files, folders and ZIP archives."""
 
 import io
+import os
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from importlib.resources import files
 from pathlib import Path, PurePath
 from typing import NoReturn
@@ -25,6 +26,13 @@ class Source:
     name: str
     read: Callable[[], Film]
 
+    @classmethod
+    def of(cls, path: Path) -> "Source":
+        return cls(str(path), partial(read_film, path.absolute(), str(path)))
+
+    def __repr__(self) -> str:
+        return "Source(...)"  # a cluster logs what it was given, and a file's name may be a patient's
+
     def attempt(self) -> Film | FilmError:
         try:
             return self.read()
@@ -32,24 +40,32 @@ class Source:
             return FilmError(refusal.name, refusal.reason)  # its traceback would hold the file's bytes
 
 
-def _refused(name: str, reason: str) -> Source:
-    def refuse() -> NoReturn:
-        raise FilmError(name, reason)
+def _refuse(name: str, reason: str) -> NoReturn:
+    raise FilmError(name, reason)
 
-    return Source(name, refuse)
+
+def _refused(name: str, reason: str) -> Source:
+    return Source(name, partial(_refuse, name, reason))
 
 
 def _wanted(path: PurePath) -> bool:
     return not path.name.startswith("._") and _HOUSEKEEPING.isdisjoint(part.upper() for part in path.parts)
 
 
-def _member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> Film:
+@lru_cache(maxsize=2)
+def _opened(path: Path, modified: int) -> zipfile.ZipFile:
+    return zipfile.ZipFile(path)
+
+
+def _member(archive: zipfile.ZipFile | Path, entry: zipfile.ZipInfo, name: str) -> Film:
     check_bytes(name, entry.file_size)
     if entry.flag_bits & 1:
         raise FilmError(name, "The archive has a password. Unpack it first.")
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the rest unpack without bound
         raise FilmError(name, "The archive's compression is not the usual one. Unpack it first.")
     try:
+        if isinstance(archive, Path):  # so that it can be sent to another computer
+            archive = _opened(archive, archive.stat().st_mtime_ns)
         with archive.open(entry) as file:
             data = file.read(entry.file_size)
     except Exception as error:  # each compression method has its own errors
@@ -81,7 +97,7 @@ def _in_archive(name: str, file: Path | io.BytesIO) -> list[Source]:
         ]
     names = (f"{name}/{entry.filename}" for entry in entries)
     return [
-        Source(inner, partial(_member, archive, entry, inner))
+        Source(inner, partial(_member, file if isinstance(file, Path) else archive, entry, inner))
         for inner, entry in zip(names, entries, strict=True)
     ]
 
@@ -104,15 +120,33 @@ def _is_archive(path: Path) -> bool:
         return False
 
 
-def in_paths(paths: Iterable[Path]) -> Iterator[Source]:
+def _may_list(path: Path) -> bool:
+    return path.is_dir() and os.access(path, os.R_OK | os.X_OK)
+
+
+def files_in(folder: Path, skip: Collection[Path] = ()) -> Iterator[Path]:
+    """In order of name, a folder at a time. `skip` are absolute paths to pass over."""
+    real = folder.resolve()
+    skip = {*skip, real, *real.parents}  # a link may lead back up
+    for name in sorted(os.listdir(folder)):
+        path = folder / name
+        if _wanted(PurePath(name)) and (path.resolve() if path.is_symlink() else real / name) not in skip:
+            if _may_list(path):
+                yield from files_in(path, skip)
+            elif path.is_file() or path.is_dir():  # a locked folder is refused by name, as a file is
+                yield path
+
+
+def in_paths(paths: Iterable[Path], skip: Collection[Path] = ()) -> Iterator[Source]:
     for path in paths:
-        if path.is_dir():
-            inside = sorted(p for p in path.rglob("*") if p.is_file() and _wanted(p.relative_to(path)))
-            yield from in_paths(inside) if inside else [_refused(str(path), "The folder holds no files.")]
+        if _may_list(path):
+            inside = in_paths(files_in(path, skip))
+            yield next(inside, _refused(str(path), "The folder holds no files."))
+            yield from inside
         elif path.is_file() and _is_archive(path):
-            yield from _in_archive(str(path), path)
+            yield from _in_archive(str(path), path.absolute())
         else:
-            yield Source(str(path), partial(read_film, path))
+            yield Source.of(path)
 
 
 def example() -> Source:

@@ -75,6 +75,8 @@ class Clause:
     """Whether that sign was measured on real films."""
     embedding: Tensor | None = field(default=None, repr=False)
     reason: str = ""
+    gloss: str = ""
+    """What it stands for, if it comes from films and not from words."""
 
     @property
     def used(self) -> bool:
@@ -82,8 +84,8 @@ class Clause:
 
     def understood(self) -> str:
         """How it was understood, or why it was not used, in words."""
-        if not self.used:
-            return f"Not used. {self.reason}"
+        if self.gloss or not self.used:
+            return self.gloss or f"Not used. {self.reason}"
         polarity = {"possible": "may be present", "absent": "absent" if self.firm else "usually absent"}.get(
             self.polarity, self.polarity
         )

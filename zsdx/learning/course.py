@@ -1,23 +1,24 @@
 """The training films, each trimmed, surveyed and given its targets once."""
 
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageDraw
 
+from zsdx.errors import DataError, FilmError
 from zsdx.films import read_film
 from zsdx.learning import augment, targets
 from zsdx.learning.datasets import Record
 from zsdx.learning.painting import Canvas, paint
 from zsdx.learning.run import ahead
-from zsdx.progress import track
+from zsdx.progress import tell, track
 from zsdx.vision import anatomy, framing
 from zsdx.vision.framing import Floats, Pixels, Window
 from zsdx.vision.networks import STRIDE, SurveyNet
-from zsdx.vision.survey import look
+from zsdx.vision.survey import admit, attempts
 
 BOX_SIGNS = targets.NAMED | {targets.RSNA_OPACITY: "pneumonia"}
 _RARE = 0.25
@@ -84,10 +85,24 @@ class Course:
         return [self._show(random, index, size, n < painted) for n, index in enumerate(chosen)]
 
 
-def _prepare(survey: SurveyNet, record: Record) -> TrainingFilm:
-    original = read_film(record.path).pixels
-    pixels, left, top = framing.trim(original)
-    [seen] = look(survey, [pixels])
+def _prepare(survey: SurveyNet, size: int, screened: bool, record: Record) -> TrainingFilm | str:
+    """The film, or why it is left out."""
+    try:
+        film = read_film(record.path)
+    except FilmError as error:
+        return str(error)
+    # No larger than training can use, since every film stays in memory.
+    (small := Image.fromarray(film.pixels)).thumbnail((round(1.3 * size),) * 2)
+    film = replace(film, pixels=np.asarray(small))
+    [admitted] = admit(survey, [film], any_view=False) if screened else attempts(survey, [(film, ())])
+    if isinstance(admitted, FilmError):
+        return str(admitted)
+    original, pixels, (left, top), seen = (
+        admitted.film.pixels,
+        admitted.inner,
+        admitted.offset,
+        admitted.survey,
+    )
     origin, boxes = seen.window.moved(left, top), {}
     for label in {box.label for box in record.boxes} & BOX_SIGNS.keys():
         image = Image.new("L", (128, 128))
@@ -112,10 +127,20 @@ def _attention(record: Record) -> float:
     return 0.7 if targets.NORMAL in record.labels and not record.boxes else 1.0
 
 
-def prepare(records: list[Record], survey: SurveyNet) -> list[TrainingFilm]:
-    device = next(survey.parameters()).device
-    films = ahead(partial(_prepare, deepcopy(survey).cpu()), records, device)
-    return list(track(films, "Preparing films", len(records)))
+def prepare(
+    records: list[Record], survey: SurveyNet, size: int, screened: bool = False
+) -> list[TrainingFilm]:
+    """`screened` turns films upright and leaves out other views, as a user's own folder may need."""
+    device, films = next(survey.parameters()).device, []
+    made = ahead(partial(_prepare, deepcopy(survey).cpu(), size, screened), records, device)
+    for film in track(made, "Preparing films", len(records)):
+        if isinstance(film, str):
+            tell(f"Left out: {film}")
+        else:
+            films.append(film)
+    if not films:
+        raise DataError("None of the training films can be used.")
+    return films
 
 
 def plan(films: list[TrainingFilm]) -> Course:

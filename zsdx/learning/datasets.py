@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,24 +10,28 @@ import numpy as np
 from PIL import Image
 
 from zsdx.errors import DataError
-from zsdx.tables import read_rows
+from zsdx.tables import HeadingsError, read_rows
 
 # These diseases are the test of zero-shot reading, so no film of them may fit anything.
 _HELD_OUT = re.compile(r"covid|sars-cov-2|tubercul|\btb\b", re.IGNORECASE)
-LABELS = (
-    *(
-        "No Finding",
-        "Atelectasis",
-        "Cardiomegaly",
-        "Consolidation",
-        "Edema",
-        "Effusion",
-        "Emphysema",
-        "Fibrosis",
-    ),
-    *("Hernia", "Infiltration", "Mass", "Nodule", "Pleural_Thickening", "Pneumonia", "Pneumothorax"),
-    *("COVID-19", "Tuberculosis"),
-)
+# The sign that each of NIH's labels names.
+NAMED = {
+    "Atelectasis": "atelectasis",
+    "Cardiomegaly": "enlarged heart",
+    "Consolidation": "consolidation",
+    "Edema": "pulmonary edema",
+    "Effusion": "pleural effusion",
+    "Emphysema": "emphysema",
+    "Fibrosis": "scarring",
+    "Hernia": "hiatus hernia",
+    "Infiltration": "infiltrate",
+    "Mass": "mass",
+    "Nodule": "nodule",
+    "Pleural_Thickening": "pleural thickening",
+    "Pneumonia": "pneumonia",
+    "Pneumothorax": "pneumothorax",
+}
+NORMAL = "No Finding"
 RSNA_CLASSES = ("Normal", "Lung Opacity", "No Lung Opacity / Not Normal")
 _VIEWS = ("PA", "AP", "frontal", "lateral", "not-chest")
 
@@ -46,19 +49,19 @@ class Box:
 
 @dataclass(frozen=True)
 class Record:
-    """One row of `films.csv`. Empty text and empty sets mean unknown."""
+    """One labelled film. Empty text and empty sets mean unknown."""
 
     path: Path
-    source: str
     patient: str
     split: str
-    view: str
     labels: frozenset[str]
-    expert_labels: frozenset[str]
-    rsna_class: str
-    lung_mask: Path | None
-    original_name: str
-    boxes: tuple[Box, ...]
+    source: str = ""
+    view: str = ""
+    expert_labels: frozenset[str] = frozenset()
+    rsna_class: str = ""
+    lung_mask: Path | None = None
+    original_name: str = ""
+    boxes: tuple[Box, ...] = ()
 
     @property
     def frontal(self) -> bool:
@@ -71,10 +74,15 @@ class Record:
         return np.asarray(Image.open(self.lung_mask).convert("L")) > 127
 
 
-def _table(path: Path, needed: Sequence[str], optional: Sequence[str] = ()) -> list[dict[str, str]]:
+def table(
+    path: Path, needed: Sequence[str], optional: Sequence[str] = (), strict: bool = True
+) -> list[dict[str, str]]:
+    """No rows if there is no such file or, unless `strict`, if it is a table of something else."""
     try:
         return read_rows(path.read_bytes(), needed, optional) if path.is_file() else []
     except ValueError as error:
+        if isinstance(error, HeadingsError) and not strict:
+            return []
         raise DataError(f"{path} cannot be read: {error}.") from None
 
 
@@ -82,7 +90,7 @@ def _plain(word: str) -> str:
     return " ".join(word.replace("_", " ").casefold().split())
 
 
-_SPELT = {_plain(word): word for word in (*LABELS, *RSNA_CLASSES, *_VIEWS)}
+_SPELT = {_plain(word): word for word in (*NAMED, NORMAL, "COVID-19", "Tuberculosis", *RSNA_CLASSES, *_VIEWS)}
 
 
 def _word(cell: str) -> str:
@@ -90,61 +98,64 @@ def _word(cell: str) -> str:
     return _SPELT.get(_plain(cell), cell.strip())
 
 
-def _labels(cell: str) -> frozenset[str]:
-    return frozenset(_word(label) for label in re.split("[|,;]", cell) if label.strip())
+def labels_in(cell: str, separators: str = "|,;") -> frozenset[str]:
+    return frozenset(_word(label) for label in re.split(f"[{separators}]", cell) if label.strip())
 
 
+def _path(root: Path, cell: str) -> Path:
+    return root / cell.replace("\\", "/")
+
+
+def _boxes(root: Path) -> dict[Path, list[Box]]:
+    boxes = defaultdict(list)
+    for row in table(root / "boxes.csv", ("file", "label", *"xywh")):
+        try:
+            numbers = [float(row[key].replace(",", ".")) for key in "xywh"]
+        except ValueError:
+            numbers = [-1]
+        if not all(0 <= number <= 1.01 for number in numbers):
+            raise DataError(f"In boxes.csv, x, y, w and h of {row['file']} must be fractions from 0 to 1.")
+        boxes[_path(root, row["file"])].append(Box(_word(row["label"]), *numbers))
+    return boxes
+
+
+@dataclass(frozen=True)
 class DataFolder:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    root: Path
+    records: list[Record]
+
+    @classmethod
+    def read(cls, root: Path) -> "DataFolder":
         if not (root / "films.csv").is_file():
             raise DataError(f"{root} has no films.csv. docs/training.md describes the data folder.")
-        boxes = self._boxes()
+        boxes = _boxes(root)
         optional = ("source", "view", "expert_labels", "rsna_class", "lung_mask", "original_name")
-        self.records = [
+        records = [
             Record(
-                path=self._path(row["file"]),
+                path=_path(root, row["file"]),
                 source=row["source"].casefold(),
                 patient=row["patient"],
                 split=row["split"].casefold(),
                 view=_word(row["view"]),
-                labels=_labels(row["labels"]),
-                expert_labels=_labels(row["expert_labels"]),
+                labels=labels_in(row["labels"]),
+                expert_labels=labels_in(row["expert_labels"]),
                 rsna_class=_word(row["rsna_class"]),
-                lung_mask=self._path(row["lung_mask"]) if row["lung_mask"] else None,
+                lung_mask=_path(root, row["lung_mask"]) if row["lung_mask"] else None,
                 original_name=row["original_name"],
-                boxes=tuple(boxes[self._path(row["file"])]),
+                boxes=tuple(boxes[_path(root, row["file"])]),
             )
-            for row in _table(root / "films.csv", ("file", "patient", "split", "labels"), optional)
+            for row in table(root / "films.csv", ("file", "patient", "split", "labels"), optional)
             if row["file"]
         ]
-
-    def _path(self, cell: str) -> Path:
-        return self.root / cell.replace("\\", "/")
-
-    def _boxes(self) -> dict[Path, list[Box]]:
-        boxes = defaultdict(list)
-        for row in _table(self.root / "boxes.csv", ("file", "label", *"xywh")):
-            try:
-                numbers = [float(row[key].replace(",", ".")) for key in "xywh"]
-            except ValueError:
-                numbers = [-1]
-            if not all(0 <= number <= 1.01 for number in numbers):
-                raise DataError(
-                    f"In boxes.csv, x, y, w and h of {row['file']} must be fractions from 0 to 1."
-                )
-            boxes[self._path(row["file"])].append(Box(_word(row["label"]), *numbers))
-        return boxes
+        return cls(root, records)
 
     def changed(self, change: Callable[[Record], Record | None]) -> "DataFolder":
         """The same folder with each record changed, or left out where that gives None."""
-        folder = copy(self)
-        folder.records = [*filter(None, map(change, self.records))]
-        return folder
+        return DataFolder(self.root, [*filter(None, map(change, self.records))])
 
     def table(self, name: str, *needed: str) -> list[dict[str, str]]:
         """One of the sources' own tables, or no rows if the folder lacks it."""
-        return _table(self.root / "tables" / name, needed)
+        return table(self.root / "tables" / name, needed) or table(self.root / name, needed)
 
     def people(self) -> dict[str, dict[str, str]]:
         """NIH's ages and sexes, by a film's original name."""
@@ -160,5 +171,5 @@ class DataFolder:
             r for r in self.split(*names) if not any(map(_HELD_OUT.search, r.labels | r.expert_labels))
         ]
         if not records:
-            raise DataError(f"films.csv in {self.root} has no usable film in the split {' or '.join(names)}.")
+            raise DataError(f"{self.root} has no usable film in the split {' or '.join(names)}.")
         return records

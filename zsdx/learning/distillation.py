@@ -50,7 +50,7 @@ def _mixed(random: Generator, size: int) -> Floats:
     return np.full(size, random.uniform(0, 0.5) * (roll < _SPLICED + _OVERLAID), np.float32)
 
 
-def _apart(maps: Tensor, wanted: Tensor, area: Tensor, weight: Tensor) -> Tensor:
+def apart(maps: Tensor, wanted: Tensor, area: Tensor, weight: Tensor) -> Tensor:
     """How far two sets of maps differ: everywhere, at their hottest patches, and pooled."""
     hottest = (torch.maximum(maps, wanted).detach() + torch.log(area + 1e-6)).flatten(2).softmax(2)
     counts = hottest + area.flatten(2) / area[0, 0].numel()
@@ -92,6 +92,6 @@ def distil(
             weight = 0.25 + torch.sigmoid(pool(wanted, area) + 2)
         toned, worn = sign_maps(net, pictures[:, 1:].transpose(0, 1).flatten(0, 1), anchors).chunk(2)
         pairs = ((toned, wanted), (worn, wanted), (toned, worn))
-        return torch.stack([_apart(one, two, area, weight) for one, two in pairs]).sum()
+        return torch.stack([apart(one, two, area, weight) for one, two in pairs]).sum()
 
     fit(run, stage, net, draw, loss, steps, lambda name: 3e-4 if "backbone" in name else 6e-4, mixes)

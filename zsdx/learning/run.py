@@ -4,13 +4,17 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, distributed
 from torch.utils.data import DataLoader, Dataset
+
+from zsdx.vision.precision import best_device
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -22,6 +26,22 @@ class Run:
     seed: int
     device: torch.device
     compile: bool = False
+
+
+@contextmanager
+def joined() -> Iterator[torch.device]:
+    """This process's device, once it has met the others that torchrun started, if it did."""
+    device = best_device()
+    if not distributed.is_torchelastic_launched():
+        yield device
+        return
+    if device.type == "cuda":
+        torch.cuda.set_device(device := torch.device("cuda", int(os.environ["LOCAL_RANK"])))
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=timedelta(hours=2))
+    try:
+        yield device
+    finally:
+        distributed.destroy_process_group()
 
 
 def rank() -> int:

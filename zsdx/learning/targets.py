@@ -6,33 +6,14 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from zsdx.learning.datasets import Record
+from zsdx.learning.datasets import NAMED, NORMAL, Record
 from zsdx.signs import ABNORMAL, INDEX, SIGNS
 from zsdx.vision.framing import Floats
 
-NORMAL = "No Finding"
 RSNA_OPACITY = "Lung Opacity"
 RSNA_NORMAL = "Normal"
 WITHHELD = ("Edema", "Pneumonia", "Emphysema", "Fibrosis")
 _EXPERT_WEIGHT = 3
-
-# The sign that each of NIH's labels names.
-NAMED = {
-    "Atelectasis": "atelectasis",
-    "Cardiomegaly": "enlarged heart",
-    "Consolidation": "consolidation",
-    "Edema": "pulmonary edema",
-    "Effusion": "pleural effusion",
-    "Emphysema": "emphysema",
-    "Fibrosis": "scarring",
-    "Hernia": "hiatus hernia",
-    "Infiltration": "infiltrate",
-    "Mass": "mass",
-    "Nodule": "nodule",
-    "Pleural_Thickening": "pleural thickening",
-    "Pneumonia": "pneumonia",
-    "Pneumothorax": "pneumothorax",
-}
 
 # Reports use these words loosely, so a label also makes its neighbours likely. Model-written.
 _IMPLIED = {

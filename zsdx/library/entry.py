@@ -1,15 +1,9 @@
 """One disease in the library, and the ones that ship with zsdx."""
 
 import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:  # these import torch, which the app's first page does not wait for
-    from zsdx.language.clause import Disease
-    from zsdx.scoring.model import Model
 
 
 @dataclass(frozen=True)
@@ -22,10 +16,6 @@ class Entry:
     """Stays the same through renaming and rewording. Empty until it is saved."""
     saved: str = ""
     """When the user saved this wording. Empty for a built-in one."""
-
-    def disease(self, model: "Model", others: Mapping[str, str]) -> "Disease":
-        """`others` are the descriptions that it may be likened to."""
-        return replace(model.describe(self.name, self.description, others), caution=self.caution)
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,32 @@
 """The user's library: a folder to which each save adds one small file.
 
-No file is ever changed or removed. So a save that is killed, or two at once, can lose nothing,
+No such file is ever changed or removed. So a save that is killed, or two at once, can lose nothing,
 and every earlier wording is still there.
 """
 
-import os
+import hashlib
 import tomllib
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-import platformdirs
 import tomli_w
 
 from zsdx.config import MAX_DESCRIPTION, MAX_NAME
-from zsdx.errors import LibraryError
+from zsdx.errors import DescriptionError, LibraryError
 from zsdx.library.entry import Entry, built_in
+from zsdx.library.folder import home, write_whole
+
+if TYPE_CHECKING:  # these import torch, which the app's first page does not wait for
+    from zsdx.language.clause import Disease
+    from zsdx.scoring.model import Model
+    from zsdx.vision.encoder import SeenFilm
 
 FORMAT_VERSION = 1
 MAX_CAUTION = 500
@@ -69,8 +75,7 @@ class Library:
     """Files that could not be read. They are left as they are."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        home = os.environ.get("ZSDX_HOME") or platformdirs.user_data_dir("zsdx", appauthor=False)
-        self.folder = folder or Path(home) / "library"
+        self.folder = folder or home() / "library"
         self._load()
 
     def _load(self) -> None:
@@ -86,6 +91,9 @@ class Library:
                 self.problems.append(f"{path} was passed over: {error}.")
         for revisions in self._revisions.values():
             revisions.sort(key=lambda revision: revision.number)
+        self._name()
+
+    def _name(self) -> None:
         live = [revisions[-1].entry for revisions in self._revisions.values() if not revisions[-1].deleted]
         # Two tabs can take one name at once, and a new release can take a user's. The first saver keeps it.
         names: dict[str, str] = {}
@@ -126,23 +134,16 @@ class Library:
     def _write(self, entry: Entry, deleted: bool = False) -> Entry:
         now = datetime.now().astimezone()
         entry = replace(entry, key=entry.key or uuid4().hex, saved=now.isoformat(timespec="seconds"))
-        stored = {
+        stored: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
             **{field: getattr(entry, field) for field in ("name", "description", "caution", "key", "saved")},
             "revision": max((r.number for r in self._revisions.get(entry.key, [])), default=0) + 1,
             "deleted": deleted,
         }
         path = self.folder / f"{now:%Y%m%d-%H%M%S-%f}-{uuid4().hex[:8]}.toml"
-        try:
-            self.folder.mkdir(0o700, parents=True, exist_ok=True)
-            with path.with_suffix(".partial").open("wb") as file:
-                tomli_w.dump(stored, file)
-                file.flush()
-                os.fsync(file.fileno())
-            path.with_suffix(".partial").rename(path)
-        except OSError as error:
-            raise LibraryError(f"{self.folder} cannot be written to: {error.strerror}.") from None
-        self._load()
+        write_whole(path, tomli_w.dumps(stored).encode())
+        self._revisions[entry.key].append(_Revision(stored["revision"], entry, deleted))
+        self._name()
         return self.get(entry.key) or entry
 
     def save(self, entry: Entry) -> Entry:
@@ -164,9 +165,52 @@ class Library:
         self._load()
         there = {(entry.name, entry.description) for entry in self.entries.values()}
         tidied = dict.fromkeys(_tidied(entry) for entry in entries)
-        return [self.add(entry) for entry in tidied if (entry.name, entry.description) not in there]
+        new = (entry for entry in tidied if (entry.name, entry.description) not in there)
+        return [self._write(replace(entry, name=_free(entry.name, self._keys))) for entry in new]
 
     def delete(self, key: str) -> None:
         self._load()
         if entry := self.get(key):
             self._write(entry, deleted=True)
+
+    def _examples_folder(self, entry: Entry) -> Path:
+        return self.folder / "examples" / hashlib.sha256(entry.key.encode()).hexdigest()[:24]
+
+    def examples(self, entry: Entry) -> tuple[Path, ...]:
+        return tuple(sorted(self._examples_folder(entry).glob("*.safetensors")))
+
+    def attach(self, entry: Entry, model: "Model", films: Iterable["SeenFilm"], having: bool) -> int:
+        """Save these films' embeddings as examples of a saved disease. Returns how many were new."""
+        from zsdx.library import examples
+
+        new = model.examples(films, having, [examples.read(path) for path in self.examples(entry)])
+        for example in new:
+            examples.write(self._examples_folder(entry), example)
+        return len(new)
+
+    def detach(self, entry: Entry, kind: str) -> None:
+        """Erase a disease's "confirmed" or "negative" examples. They came from patients, so none is kept."""
+        for path in self._examples_folder(entry).glob(f"{kind}-*"):
+            path.unlink(missing_ok=True)
+
+    def disease(self, entry: Entry, model: "Model") -> "Disease":
+        """From its words, the descriptions that they liken it to, and its examples."""
+        from zsdx.library import examples
+        from zsdx.scoring.examples import Refined
+
+        described = model.describe(entry.name, entry.description, self.beside(entry))
+        saved = [examples.read(path) for path in self.examples(entry)]
+        return Refined.of(replace(described, caution=entry.caution), saved)
+
+
+def scorable(
+    entries: Iterable[Entry], make: Callable[[Entry], "Disease"]
+) -> tuple[list["Disease"], list[str]]:
+    """These entries' diseases, and why any was left out."""
+    diseases, problems = [], []
+    for entry in entries:
+        try:
+            diseases.append(make(entry))
+        except (DescriptionError, LibraryError) as error:
+            problems.append(str(error))
+    return diseases, problems

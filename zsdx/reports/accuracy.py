@@ -9,6 +9,7 @@ from importlib.resources import files
 FORMAT_VERSION = 1
 COLUMNS = ("Row", "Measure", "Figure", "95% interval", "Cases")
 GENERALISED = "Generalised protocol"
+SHOTS = "AUROC with 5 examples"
 CONTROL = "- control: "
 _AS_WELL = 0.02
 
@@ -29,7 +30,9 @@ class Row:
     """Points to plot: an ROC curve, or whatever else the measure sums up."""
 
     def cells(self) -> tuple[str, ...]:
-        return self.name, self.measure, f"{self.value:.3f}", f"{self.low:.3f} to {self.high:.3f}", self.count
+        others = (f"{value:.3f} with {shots:g}" for shots, value in self.curve if shots != 5)
+        figure = f"{self.value:.3f}" + (f" ({', '.join(others)})" if self.measure == SHOTS else "")
+        return self.name, self.measure, figure, f"{self.low:.3f} to {self.high:.3f}", self.count
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import textwrap
 
 from PIL import Image, ImageDraw, ImageFont
 
+from zsdx.config import DISCLAIMER
 from zsdx.reports import fonts, wording
 from zsdx.reports.overlay import overlay
 from zsdx.scoring.reading import Reading
@@ -20,7 +21,7 @@ def capture(reading: Reading) -> Image.Image:
         *wording.findings(reading),
         *wording.reminders(reading),
         *reading.notes,
-        f"{wording.DISCLAIMER} Model {reading.model_version}.",
+        f"{DISCLAIMER} Model {reading.model_version}.",
     ]
     lines = [line for sentence in said for line in textwrap.wrap(sentence, 86)]
     picture = Image.new("RGB", (_SIDE, film.height + _LINE * (len(lines) + 1)))

@@ -15,6 +15,7 @@ from pydicom.sr.coding import Code
 from pydicom.valuerep import validate_value
 
 from zsdx import __version__
+from zsdx.config import DISCLAIMER
 from zsdx.errors import ExportError
 from zsdx.films.dicom import STUDY_KEYWORDS
 from zsdx.reports import wording
@@ -146,7 +147,7 @@ def _structured(reading: Reading, opinion: wording.Opinion, source: Dataset) -> 
         *map(row, reading.differential),
         _text(codes.DCM.Impression, f"Clinician: {wording.AGREEMENT[opinion.agrees]}. {opinion.impression}"),
         _text(codes.DCM.AlgorithmVersion, f"zsdx {__version__}, model {reading.model_version}"),
-        _text(codes.DCM.Comment, f"{wording.DISCLAIMER} {wording.NUMBERS} {wording.LIMITS}"),
+        _text(codes.DCM.Comment, f"{DISCLAIMER} {wording.NUMBERS} {wording.LIMITS}"),
     ]
     return hd.sr.ComprehensiveSR(
         [source],

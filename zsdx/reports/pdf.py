@@ -15,6 +15,7 @@ from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Flowable, Image, PageBreak, Paragraph, SimpleDocTemplate, Spacer, Table
 
 from zsdx import __version__
+from zsdx.config import DISCLAIMER
 from zsdx.films import Film
 from zsdx.reports import fonts, wording
 from zsdx.reports.overlay import jpeg, overlay, reduced
@@ -186,7 +187,7 @@ def pdf_report(
     fonts.register()
     opinions = opinions or [Opinion()] * len(readings)
     versions = f"zsdx {__version__}, model {readings[0].model_version}"
-    about = f"{wording.DISCLAIMER} {versions}, {datetime.now():%Y-%m-%d %H:%M}."
+    about = f"{DISCLAIMER} {versions}, {datetime.now():%Y-%m-%d %H:%M}."
     footer = ["Worklist"]
     story = list(_worklist(readings, opinions, deidentify)) if len(readings) > 1 else []
     for number, (reading, opinion) in enumerate(zip(readings, opinions, strict=True), 1):

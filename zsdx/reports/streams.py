@@ -1,9 +1,11 @@
 """Results written one film at a time: a table for people, CSV, or JSON lines."""
 
 import csv
+import io
 import json
-from collections.abc import Callable, Sequence
-from typing import TextIO
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from rich.console import Console
 from rich.table import Table
@@ -12,8 +14,6 @@ from rich.text import Text
 from zsdx.errors import FilmError
 from zsdx.reports import wording
 from zsdx.scoring.reading import Reading
-
-Writer = Callable[[Reading | FilmError], None]
 
 
 def printable(text: str) -> Text:
@@ -38,51 +38,51 @@ def cell(text: str) -> str:
 
 
 def _remarks(reading: Reading) -> list[str]:
-    return [*(f"{alert}." for alert in reading.alerts), *reading.notes]
+    return [*(f"{alert}." for alert in reading.alerts), *wording.unexplained(reading), *reading.notes]
 
 
-def as_table(out: TextIO, names: Sequence[str]) -> Writer:
-    console = Console(file=out, highlight=False)
+def _row(cells: Sequence[str]) -> str:
+    csv.writer(out := io.StringIO(), lineterminator="\n").writerow(map(cell, cells))
+    return out.getvalue()
 
-    def write(result: Reading | FilmError) -> None:
+
+@dataclass(frozen=True)
+class Format:
+    kind: str
+    names: Sequence[str]
+    terminal: bool = False
+
+    @classmethod
+    def of(cls, kind: str | None, out: Path | None, names: Sequence[str], terminal: bool) -> "Format":
+        ending = out.suffix.lower()[1:] if out else ""
+        return cls(kind or (ending if ending in ("csv", "jsonl") else "table"), names, terminal)
+
+    def heading(self) -> str:
+        columns = ["file", "status", *self.names, "best fit", "note", "model"]
+        return _row(columns) if self.kind == "csv" else ""
+
+    def entry(self, result: Reading | FilmError) -> str:
+        return {"table": self._table, "csv": self._csv, "jsonl": self._jsonl}[self.kind](result)
+
+    def _table(self, result: Reading | FilmError) -> str:
+        console = Console(file=(out := io.StringIO()), highlight=False, force_terminal=self.terminal)
         if isinstance(result, FilmError):
             console.print(printable(f"{result.name}: refused. {result.reason}\n"), soft_wrap=True)
-            return
-        console.print(
-            printable(" ".join([result.film.name, *_remarks(result)])), style="bold", soft_wrap=True
-        )
-        console.print(printable(wording.findings(result)[0]), soft_wrap=True)
-        console.print(text_table(wording.SCORE_COLUMNS, wording.score_rows(result)), "")
-
-    return write
-
-
-def as_csv(out: TextIO, names: Sequence[str]) -> Writer:
-    rows = csv.writer(out, lineterminator="\n")
-    rows.writerow(map(cell, ["file", "status", *names, "best fit", "note"]))
-
-    def write(result: Reading | FilmError) -> None:
-        if isinstance(result, FilmError):
-            row = [result.name, "refused", *[""] * len(names), "", result.reason]
         else:
-            scores = [f"{result.scores[name]:.4f}" for name in names]
-            row = [result.film.name, "ok", *scores, wording.best_fit(result), " ".join(_remarks(result))]
-        rows.writerow(map(cell, row))
-        out.flush()
+            title = printable(" ".join([result.film.name, *_remarks(result), *wording.adaptation(result)]))
+            console.print(title, style="bold", soft_wrap=True)
+            console.print(printable(wording.findings(result)[0]), soft_wrap=True)
+            console.print(text_table(wording.SCORE_COLUMNS, wording.score_rows(result)), "")
+        return out.getvalue()
 
-    return write
+    def _csv(self, result: Reading | FilmError) -> str:
+        if isinstance(result, FilmError):
+            return _row([result.name, "refused", *[""] * len(self.names), "", result.reason, ""])
+        scores = [f"{result.scores[name]:.4f}" for name in self.names]
+        said = [wording.best_fit(result), " ".join(_remarks(result)), result.model_version]
+        return _row([result.film.name, "ok", *scores, *said])
 
-
-def as_jsonl(out: TextIO, names: Sequence[str]) -> Writer:
-    def write(result: Reading | FilmError) -> None:
-        line = (
-            {"file": result.name, "status": "refused", "reason": result.reason}
-            if isinstance(result, FilmError)
-            else result.to_json()
-        )
-        print(json.dumps(line), file=out, flush=True)
-
-    return write
-
-
-WRITERS = {"table": as_table, "csv": as_csv, "jsonl": as_jsonl}
+    def _jsonl(self, result: Reading | FilmError) -> str:
+        if isinstance(result, FilmError):
+            return json.dumps({"file": result.name, "status": "refused", "reason": result.reason}) + "\n"
+        return json.dumps(result.to_json()) + "\n"

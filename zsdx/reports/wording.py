@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from zsdx.language.clause import Disease
 from zsdx.library import shipped_as
+from zsdx.scoring.examples import Refined
 from zsdx.scoring.reading import NORMAL, Part, Reading
 
-DISCLAIMER = "For research and decision support. Not a cleared medical device."
 NUMBERS = (
     "Score: how strongly the film shows the description, from 0 to 1. It is not the chance of the disease. "
     "Differential: how well the pattern fits, as a share among these rows. "
@@ -59,6 +59,15 @@ def findings(reading: Reading) -> list[str]:
     return [first, f"Also shown: {'; '.join(others[:3])}{more}."] if others else [first]
 
 
+def unexplained(reading: Reading) -> list[str]:
+    return [f"No description explains: {reading.unexplained.lower()}."] if reading.unexplained else []
+
+
+def adaptation(reading: Reading) -> list[str]:
+    _, _, site = reading.model_version.partition(", ")
+    return [f"The model was {site}."] if site else []
+
+
 def is_seen(description: str) -> bool:
     shipped = shipped_as(description)
     return bool(shipped and shipped.seen)
@@ -70,7 +79,7 @@ def _asks_about_the_heart(disease: Disease) -> bool:
 
 def reminders(reading: Reading) -> list[str]:
     """The limits that bear on this very film."""
-    said, view, best = [], reading.film.view, best_fit(reading)
+    said, view, best = unexplained(reading), reading.film.view, best_fit(reading)
     if view != "PA" and any(
         part.clause.sign == "enlarged heart" and (part.shown or 0) >= _SHOWN
         for name, disease in reading.diseases.items()
@@ -84,7 +93,7 @@ def reminders(reading: Reading) -> list[str]:
         said.append(
             f"A clear film does not exclude {' or '.join(filter(None, [', '.join(new[:-1]), new[-1]]))}."
         )
-    return said
+    return said + adaptation(reading)
 
 
 def score_rows(reading: Reading) -> list[tuple[str, str, str, str]]:
@@ -138,4 +147,9 @@ def caution(disease: Disease) -> str:
 
 def standing(disease: Disease) -> str:
     """Whether the disease was trained on, and any caution that goes with it."""
-    return f"{kind(disease.description)}. {caution(disease)}".strip()
+    if disease.clauses[0].gloss:
+        return "Trained on your own films."
+    said = kind(disease.description)
+    if isinstance(disease, Refined):
+        said = f"{said.removesuffix(' only')}, and refined by {disease.counted()}"
+    return f"{said}. {caution(disease)}".strip()

@@ -1,7 +1,7 @@
 """Many films against many diseases. Each disease meets a batch once, however often it is read."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from weakref import WeakKeyDictionary
 
@@ -9,12 +9,13 @@ import torch
 from torch import Tensor
 
 from zsdx.errors import DescriptionError
-from zsdx.language.clause import Clause, Disease
-from zsdx.scoring import details
-from zsdx.scoring.combine import Found, Verdict, combine, references
-from zsdx.scoring.evidence import Calibration, Evidence, find, sign_odds, strongest
-from zsdx.scoring.grids import Grids
+from zsdx.language.clause import Disease
+from zsdx.scoring import novelty
+from zsdx.scoring.combine import Found, Verdict, references
+from zsdx.scoring.details import Look
+from zsdx.scoring.evidence import sign_odds, strongest
 from zsdx.scoring.reading import NONE_OF_THESE, NORMAL, Lazy, Reading
+from zsdx.scoring.scorer import Scorer
 from zsdx.signs import ABNORMAL, INDEX
 from zsdx.vision.encoder import SeenFilm
 
@@ -23,37 +24,8 @@ ALERTS = {
     "Possible pneumothorax": ("pneumothorax", "any", 0.6),
     "Possible large pleural effusion": ("pleural effusion", "large", 0.5),
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Scorer:
-    """What a model needs, beyond its two encoders, to turn embeddings into numbers."""
-
-    anchors: Tensor
-    calibration: Calibration
-    references: Grids
-    """Films from the validation split, which a score is set beside."""
-    normal: Tensor
-    """Which of them are normal."""
-    version: str = ""
-    """A digest of the weights, once they are stored."""
-    _usual: WeakKeyDictionary[Disease, Tensor] = field(default_factory=WeakKeyDictionary, init=False)
-
-    def evidence(self, grids: Grids, clause: Clause) -> Evidence:
-        assert clause.embedding is not None
-        return find(grids, self.calibration, self.anchors @ clause.embedding, clause)
-
-    def found(self, grids: Grids, disease: Disease) -> Found:
-        return [(clause, self.evidence(grids, clause)) for clause in disease.clauses if clause.used]
-
-    def sign(self, grids: Grids, name: str, size: str = "any") -> Evidence:
-        return self.evidence(grids, Clause(name, size=size, embedding=self.anchors[INDEX[name]]))
-
-    def on_references(self, disease: Disease) -> Tensor:
-        """The reference films' scores, kept for as long as the caller keeps the disease."""
-        if disease not in self._usual:
-            self._usual[disease] = combine(self.found(self.references, disease)).score
-        return self._usual[disease]
+# Heatmaps and places are worked out for this many films at once, which costs little more than one.
+_BLOCK = 64
 
 
 def _ranked(values: Mapping[str, float]) -> dict[str, float]:
@@ -71,17 +43,20 @@ class _Answer:
     verdict: Verdict
     scores: list[float]
     above_normal: list[float]
+    found: Found | None
+    """Kept if the batch is one block."""
 
 
 class Batch:
     def __init__(self, scorer: Scorer, films: Sequence[SeenFilm]) -> None:
         self.scorer = scorer
         self.films = tuple(films)
-        self._grids = Grids.of(films)
-        signs = sign_odds(self._grids, scorer.calibration)
-        self._plainest = strongest(signs)
-        self.abnormal: list[float] = signs[:, INDEX[ABNORMAL]].tolist()
-        self._references = references(signs[:, INDEX[ABNORMAL]], self._plainest)
+        self._grids = scorer.grids(films)
+        self._signs = sign_odds(self._grids, scorer.calibration)
+        self._plainest = strongest(self._signs)
+        self._shown = novelty.plainest_in_words(self._signs, self._grids)
+        self.abnormal: list[float] = self._signs[:, INDEX[ABNORMAL]].tolist()
+        self._references = references(self._signs[:, INDEX[ABNORMAL]], self._plainest)
         self._alerts = {
             alert: (scorer.sign(self._grids, sign, size).odds.sigmoid() > least).tolist()
             for alert, (sign, size, least) in ALERTS.items()
@@ -90,10 +65,12 @@ class Batch:
 
     def _answer(self, disease: Disease) -> _Answer:
         if disease not in self._answers:
-            verdict = combine(self.scorer.found(self._grids, disease))
+            found = self.scorer.found(self._grids, disease)
+            verdict = self.scorer.verdict(self._grids, disease, found)
             usual = self.scorer.on_references(disease)[self.scorer.normal]
             above = (usual < verdict.score[:, None]).double().mean(1)
-            self._answers[disease] = _Answer(verdict, verdict.score.tolist(), above.tolist())
+            kept = found if len(self.films) <= _BLOCK else None
+            self._answers[disease] = _Answer(verdict, verdict.score.tolist(), above.tolist(), kept)
         return self._answers[disease]
 
     def _support(self, diseases: Mapping[str, Disease]) -> dict[str, Tensor]:
@@ -106,18 +83,34 @@ class Batch:
             support[_unique(NORMAL, diseases)] = normal
         return support
 
+    def scores(self, disease: Disease) -> list[float]:
+        return self._answer(disease).scores
+
+    def strangeness(self, diseases: Iterable[Disease]) -> list[float]:
+        """For each film, how far it is from being explained by these. Above 0, it is flagged."""
+        scores = [self._answer(disease).verdict.score for disease in diseases if not disease.is_of_absence]
+        return novelty.strangeness(self._signs, scores).tolist()
+
+    def _look(self, start: int, diseases: Mapping[str, Disease], name: str) -> Look:
+        block, disease = slice(start, start + _BLOCK), diseases[name]
+        grids, answer = self._grids.some(block), self._answer(disease)
+        found = answer.found or self.scorer.found(grids, disease)
+        return Look(self.scorer, self.films[block], grids, disease, found, answer.verdict.score[block])
+
     def read(self, diseases: Iterable[Disease]) -> list[Reading]:
         listed = list(diseases)
         by_name = {disease.name: disease for disease in listed}
         if len(by_name) < len(listed):
             raise DescriptionError("Two diseases have the same name. Rename one.")
         answers = {name: self._answer(disease) for name, disease in by_name.items()}
-        support = self._support(by_name)
+        support, strange = self._support(by_name), self.strangeness(listed)
         shares = torch.stack(list(support.values()), 1).double().softmax(1).tolist()
         readings = []
         for i, film in enumerate(self.films):
-            # Few of these are ever looked at, so each is worked out when it is.
-            looks = Lazy(by_name, partial(self._look, i, by_name))
+            if not (at := i % _BLOCK):  # few are ever looked at, so each is worked out when it is
+                looks = Lazy(by_name, partial(self._look, i, by_name))
+            differential = _ranked(dict(zip(support, shares[i], strict=True)))
+            unexplained = strange[i] > 0 or next(iter(differential)) == _unique(NONE_OF_THESE, by_name)
             readings.append(
                 Reading(
                     film=film.film,
@@ -125,16 +118,13 @@ class Batch:
                     alerts=tuple(alert for alert, raised in self._alerts.items() if raised[i]),
                     diseases=by_name,
                     scores=_ranked({name: answer.scores[i] for name, answer in answers.items()}),
-                    differential=_ranked(dict(zip(support, shares[i], strict=True))),
+                    differential=differential,
                     above_normal={name: answer.above_normal[i] for name, answer in answers.items()},
+                    unexplained=self._shown[i] if unexplained else "",
                     model_version=self.scorer.version,
-                    parts=looks.then(details.parts),
-                    heatmaps=looks.then(details.heatmap),
-                    places=looks.then(details.place),
+                    parts=looks.then(partial(Look.parts, at=at)),
+                    heatmaps=looks.then(partial(Look.heatmap, at=at)),
+                    places=looks.then(partial(Look.place, at=at)),
                 )
             )
         return readings
-
-    def _look(self, index: int, diseases: Mapping[str, Disease], name: str) -> details.Look:
-        grids, disease = self._grids.film(index), diseases[name]
-        return details.Look(self.films[index], grids, disease, self.scorer.found(grids, disease))

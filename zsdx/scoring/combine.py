@@ -61,11 +61,6 @@ def _sorted(found: Found) -> tuple[list[list[Evidence]], list[Evidence], list[tu
     )
 
 
-def _glow(shown: Sequence[Evidence], weights: Sequence[float]) -> Tensor:
-    maps = [w * e.odds.sigmoid()[:, None, None] * e.attention for e, w in zip(shown, weights, strict=True)]
-    return to_peak(torch.stack(maps).sum(0))
-
-
 def combine(found: Found) -> Verdict:
     required, optional, absent = _sorted(found)
     if not required:  # a description of absence
@@ -95,14 +90,16 @@ def combine(found: Found) -> Verdict:
     return Verdict(score, F.logsigmoid(plain) + fit + penalty + stacked, plain)
 
 
-def heat(found: Found) -> Tensor:
-    """Where the score comes from or, for a description of absence, what contradicts it."""
+def glow(found: Found) -> Tensor:
+    """Where the signs show, with 1 at the strongest patch. For a description of absence, those it denies."""
     required, optional, absent = _sorted(found)
-    score = combine(found).score[:, None, None]
-    if not required:
-        return (1 - score) * _glow([evidence for _, evidence in absent], [1] * len(absent))
-    shown = [evidence for group in required for evidence in group]
-    return score * _glow([*shown, *optional], [1] * len(shown) + [_POSSIBLE] * len(optional))
+    shown = [evidence for group in required for evidence in group] or [evidence for _, evidence in absent]
+    weights = [1] * len(shown) + [_POSSIBLE] * len(optional)
+    maps = [
+        weight * evidence.odds.sigmoid()[:, None, None] * evidence.attention
+        for evidence, weight in zip([*shown, *optional], weights, strict=True)
+    ]
+    return to_peak(torch.stack(maps).sum(0))
 
 
 def references(abnormal: Tensor, plainest: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,13 +1,18 @@
-"""A closer look at one disease on one film: its heatmap, each clause's part, and where it lies."""
+"""A closer look at one disease on some films: its heatmaps, each clause's part, and where it lies."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
+from torch import Tensor
 
-from zsdx.language.clause import Disease
-from zsdx.scoring.combine import Found, combine, heat
-from zsdx.scoring.grids import Grids
+from zsdx.language.clause import Clause, Disease
+from zsdx.scoring.combine import Found, combine, glow
+from zsdx.scoring.examples import Refined
+from zsdx.scoring.grids import Grids, to_peak, total
 from zsdx.scoring.reading import Part
+from zsdx.scoring.scorer import Scorer
 from zsdx.signs import INDEX, SIGNS
 from zsdx.vision.encoder import SeenFilm
 from zsdx.vision.framing import Floats
@@ -15,33 +20,8 @@ from zsdx.vision.framing import Floats
 VISIBLE = 0.35
 """From this score up, a heatmap shows plainly and its place is put into words."""
 _ZONES = {"upper": (-9, 0.35), "middle": (0.35, 0.63), "lower": (0.63, 9)}
+_SIDES = ("right", "left")
 _COUNTS, _UNEVEN = 0.1, 1.6
-
-
-@dataclass(frozen=True)
-class Look:
-    seen: SeenFilm
-    grids: Grids
-    disease: Disease
-    found: Found
-
-
-def heatmap(look: Look) -> Floats:
-    return look.seen.on_film(heat(look.found)[0].numpy())
-
-
-def parts(look: Look) -> tuple[Part, ...]:
-    score, used = combine(look.found).score, {}
-    for index, (clause, evidence) in enumerate(look.found):
-        others = [*look.found[:index], *look.found[index + 1 :]]
-        # Without its one present sign, a description would turn into a description of absence.
-        comparable = others and (
-            clause.polarity == "absent" or any(c.polarity == "present" for c, _ in others)
-        )
-        shown = float(evidence.odds.sigmoid())
-        effect = float(score - combine(others).score) if comparable else None
-        used[clause] = Part(clause, shown, effect, look.seen.on_film(shown * evidence.attention[0].numpy()))
-    return tuple(used.get(clause, Part(clause)) for clause in look.disease.clauses)
 
 
 def in_words(shares: dict[str, list[float]]) -> str:
@@ -65,18 +45,75 @@ def in_words(shares: dict[str, list[float]]) -> str:
     return f"{words}, {more} more than {less}" if uneven else words
 
 
-def place(look: Look) -> str:
-    """Where the evidence lies. Empty if there is little, or its signs, like the heart, have no zone."""
-    regional = [
-        (clause, evidence)
-        for clause, evidence in look.found
-        if clause.polarity != "absent" and SIGNS[INDEX[clause.sign]].regional
-    ]
-    regional = [pair for pair in regional if pair[0].polarity == "present"] or regional
-    if not regional or combine(look.found).score < VISIBLE or (glow := heat(regional)).max() < VISIBLE:
-        return ""
-    mass, height = glow**2 / (glow**2).sum(), look.grids.height
-    zones = torch.stack([(height > top) & (height <= bottom) for top, bottom in _ZONES.values()])
-    return in_words(
-        {side: (mass * zones * look.grids.side(side)).sum((1, 2, 3)).tolist() for side in ("right", "left")}
-    )
+@dataclass(frozen=True)
+class Look:
+    """Each method answers for the film `at` that place in `films`."""
+
+    scorer: Scorer
+    films: Sequence[SeenFilm]
+    grids: Grids
+    disease: Disease
+    found: Found
+    score: Tensor
+
+    def _with_examples(self, shown: Tensor) -> Tensor:
+        line = self.scorer.line(self.disease)
+        return to_peak(max(line.words, 0.05) * shown + line.glow(self.grids)) if line else shown
+
+    @cached_property
+    def _heat(self) -> Tensor:
+        """Where the score comes from or, for a description of absence, what contradicts it."""
+        if self.disease.is_of_absence:
+            return (1 - self.score[:, None, None]) * glow(self.found)
+        return self.score[:, None, None] * self._with_examples(glow(self.found))
+
+    def heatmap(self, at: int) -> Floats:
+        return self.films[at].on_film(self._heat[at].numpy())
+
+    @cached_property
+    def _effects(self) -> list[Tensor | None]:
+        effects: list[Tensor | None] = []
+        for index, (clause, _) in enumerate(self.found):
+            others = [*self.found[:index], *self.found[index + 1 :]]
+            # Without its one present sign, a description would turn into a description of absence.
+            if others and (clause.polarity == "absent" or any(c.polarity == "present" for c, _ in others)):
+                effects.append(self.score - self.scorer.verdict(self.grids, self.disease, others).score)
+            else:
+                effects.append(None)
+        return effects
+
+    def parts(self, at: int) -> tuple[Part, ...]:
+        used = {}
+        for (clause, evidence), effect in zip(self.found, self._effects, strict=True):
+            shown = float(evidence.odds[at].sigmoid())
+            heat = self.films[at].on_film(shown * evidence.attention[at].numpy())
+            used[clause] = Part(clause, shown, None if effect is None else float(effect[at]), heat)
+        parts = tuple(used.get(clause, Part(clause)) for clause in self.disease.clauses)
+        if not isinstance(self.disease, Refined) or not (line := self.scorer.line(self.disease)):
+            return parts
+        gloss = f"Leaning on: {', '.join(line.leans_on()) or 'no one sign'}"
+        gloss += ", and on how they differ from the negatives" * (line.traits is not None)
+        clause = Clause(f"Examples: {self.disease.counted()}", gloss=gloss)
+        return (*parts, Part(clause, effect=float((self.score - combine(self.found).score)[at])))
+
+    @cached_property
+    def _shares(self) -> list[list[list[float]] | None]:
+        """Each side's share in each zone. None if there is little, or its signs have no zone."""
+        regional = [
+            (clause, evidence)
+            for clause, evidence in self.found
+            if clause.polarity != "absent" and SIGNS[INDEX[clause.sign]].regional
+        ]
+        regional = [pair for pair in regional if pair[0].polarity == "present"] or regional
+        if not regional:
+            return [None] * len(self.films)
+        mass, height = self._with_examples(glow(regional)) ** 2, self.grids.height
+        zones = torch.stack([(height > top) & (height <= bottom) for top, bottom in _ZONES.values()], 1)
+        sides = torch.stack([self.grids.side(side) for side in _SIDES], 1)
+        shares = torch.einsum("fhw,fshw,fzhw->fsz", mass / total(mass)[:, None, None], sides, zones.float())
+        plain = torch.minimum(self.score, combine(regional).score) >= VISIBLE
+        return [each if shown else None for each, shown in zip(shares.tolist(), plain.tolist(), strict=True)]
+
+    def place(self, at: int) -> str:
+        shares = self._shares[at]
+        return in_words(dict(zip(_SIDES, shares, strict=True))) if shares else ""

@@ -55,9 +55,11 @@ def _bulk(grids: Grids, odds: Tensor) -> Tensor:
 
 def find(grids: Grids, calibration: Calibration, blend: Tensor, clause: Clause) -> Evidence:
     """The evidence for a clause, whose embedding is this `blend` of the signs' anchors."""
-    place, absent, sign = clause.place, clause.polarity == "absent", SIGNS[int(blend.argmax())]
+    # A class that the user trained has no part along the signs, and so is sought like any abnormality.
+    of_signs = blend[: len(SIGNS)].round(decimals=2)
+    place, absent, sign = clause.place, clause.polarity == "absent", SIGNS[int(of_signs.argmax())]
     logits = torch.einsum("fshw,s->fhw", grids.signs, blend)
-    area = grids.chest.clamp_min(float(blend @ IN_WALL))
+    area = grids.chest.clamp_min(float(of_signs @ IN_WALL))
     scale, offset = blend @ calibration.scale, blend @ calibration.offset
     anywhere = scale * pool(logits, area) + offset
     zone, depth = grids.zone(place), grids.depth(place)
@@ -106,7 +108,8 @@ def find(grids: Grids, calibration: Calibration, blend: Tensor, clause: Clause) 
 def sign_odds(grids: Grids, calibration: Calibration) -> Tensor:
     """The log-odds of every sign, anywhere on each film."""
     areas = torch.maximum(grids.chest[:, None], IN_WALL[:, None, None])
-    return calibration.scale * pool(grids.signs, areas) + calibration.offset
+    signs = slice(len(SIGNS))
+    return calibration.scale[signs] * pool(grids.signs[:, signs], areas) + calibration.offset[signs]
 
 
 def strongest(odds: Tensor) -> Tensor:

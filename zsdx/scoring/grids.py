@@ -32,22 +32,24 @@ def to_peak(maps: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class Grids:
-    """`signs` is (films, signs, rows, columns); the rest are the fields of `Anatomy`, per film."""
+    """`signs` is (films, signs, rows, columns); then come the fields of `Anatomy`, and the traits."""
 
     signs: Tensor
     chest: Tensor
     lung: Tensor
     height: Tensor
     across: Tensor
+    traits: Tensor
 
     @classmethod
     def of(cls, films: Sequence[SeenFilm]) -> "Grids":
         signs = torch.stack([film.patches for film in films])
         fields = zip(*(vars(film.anatomy).values() for film in films), strict=True)
-        return cls(signs, *(torch.from_numpy(np.stack(field)) for field in fields))
+        chest, lung, height, across = (torch.from_numpy(np.stack(field)) for field in fields)
+        return cls(signs, chest, lung, height, across, torch.stack([film.traits for film in films]))
 
-    def film(self, index: int) -> "Grids":
-        return Grids(*(values[index : index + 1] for values in vars(self).values()))
+    def some(self, films: slice) -> "Grids":
+        return Grids(*(values[films] for values in vars(self).values()))
 
     def side(self, side: str) -> Tensor:
         return torch.sigmoid(self.across * (25 if side == "left" else -25))

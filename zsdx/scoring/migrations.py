@@ -6,14 +6,14 @@ import torch
 from torch import Tensor
 
 
-def config_from_1(stored: dict[str, Any]) -> dict[str, Any]:
+def _config_from_1(stored: dict[str, Any]) -> dict[str, Any]:
     """Format 1 had one patch network, which saw grey levels as ranks."""
     model = dict(stored["model"])
     model["members"] = [{"backbone": model.pop("backbone"), "greys": "ranks", "mirror": True}]
     return stored | {"model": model, "untaught": []}
 
 
-def words_from_1(tuned: dict[str, Tensor]) -> dict[str, Tensor]:
+def _words_from_1(tuned: dict[str, Tensor]) -> dict[str, Tensor]:
     """Its text network never answers "on the same side", and gives every clause the size "any"."""
     width = tuned["anchors"].shape[1]
 
@@ -27,10 +27,26 @@ def words_from_1(tuned: dict[str, Tensor]) -> dict[str, Tensor]:
     return tuned | longer("attributes.1", -1e4) | longer("focus", 0) | size
 
 
-def calibration_from_1(fitted: dict[str, Tensor]) -> dict[str, Tensor]:
+def _calibration_from_1(fitted: dict[str, Tensor]) -> dict[str, Tensor]:
     """Its reference films were all normal, and it had no tests for a child's film or an unusual one."""
     return fitted | {
         "normal": torch.ones(len(fitted["signs"])),
         "child": torch.empty(0),
         "usual": torch.empty(0),
     }
+
+
+def config(stored: dict[str, Any]) -> dict[str, Any]:
+    stored = _config_from_1(stored) if stored["format_version"] == 1 else stored
+    return stored | {"classes": [], "site": ""} if stored["format_version"] <= 2 else stored
+
+
+def tensors(
+    version: int, tuned: dict[str, Tensor], fitted: dict[str, Tensor]
+) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+    if version == 1:
+        tuned, fitted = _words_from_1(tuned), _calibration_from_1(fitted)
+    if version <= 2:  # no trained classes, and no traits of the reference films
+        none = torch.empty(0, tuned["anchors"].shape[1])
+        fitted = fitted | {"classes": none, "traits": torch.empty(len(fitted["signs"]), 0)}
+    return tuned, fitted

@@ -66,6 +66,8 @@ class Reading:
     """Shares that sum to 1, largest first, with a normal film and "None of these" among them."""
     above_normal: dict[str, float]
     """The share of normal reference films that score lower."""
+    unexplained: str
+    """What the film shows, if it is abnormal and no description explains it. Otherwise empty."""
     model_version: str
     parts: Mapping[str, tuple[Part, ...]] = field(repr=False)
     heatmaps: Mapping[str, Floats] = field(repr=False)
@@ -91,5 +93,7 @@ class Reading:
             "peaks": self.peaks,
             "places": dict(self.places),
             "alerts": self.alerts,
+            "unexplained": self.unexplained or None,
             "notes": self.notes,
+            "model": self.model_version,
         }

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 
 from zsdx.language.clause import Disease
-from zsdx.scoring.batch import Batch, Scorer
+from zsdx.scoring.batch import Batch
+from zsdx.scoring.scorer import Scorer
 
 _ALIKE = 0.97
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -19,21 +19,19 @@ from zsdx.language.base import find_base
 from zsdx.language.encoder import TextEncoder
 from zsdx.language.network import TextNet
 from zsdx.scoring import migrations
-from zsdx.scoring.batch import Scorer
 from zsdx.scoring.evidence import Calibration
 from zsdx.scoring.grids import Grids
 from zsdx.scoring.model import Model
+from zsdx.scoring.scorer import Scorer
+from zsdx.scoring.site import Site
 from zsdx.signs import SIGNS
 from zsdx.vision.encoder import ImageEncoder
 from zsdx.vision.familiarity import Familiarity
 from zsdx.vision.networks import PatchNet, SurveyNet
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+_SITE = "site.safetensors"
 SHIPPED = Path(__file__).parents[1] / "weights"
-
-
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def member_names(config: ModelConfig) -> list[str]:
@@ -46,33 +44,53 @@ def _files(folder: Path, config: ModelConfig) -> list[Path]:
     ]
 
 
-def save_model(
-    folder: Path, config: ModelConfig, text: TextEncoder, image: ImageEncoder, scorer: Scorer
-) -> None:
+def save_model(folder: Path, model: Model) -> None:
+    image, scorer, site = model.image, model.scorer, model.scorer.site
+    fitted = vars(scorer.calibration) | vars(scorer.references) | vars(image.familiarity)
+    fitted |= {"normal": scorer.normal, "classes": scorer.anchors[len(SIGNS) :]}
     parts: tuple[Mapping[str, Tensor], ...] = (
-        text.net.tuned(),
-        image.survey.state_dict(),
-        *(member.state_dict() for member in image.members),
-        vars(scorer.calibration)
-        | vars(scorer.references)
-        | {"normal": scorer.normal}
-        | vars(image.familiarity),
+        model.text.net.tuned(),
+        *(net.state_dict() for net in (image.survey, *image.members)),
+        fitted,
     )
+    files = dict(zip(_files(folder, model.config), parts, strict=True))
+    files |= {folder / _SITE: {"traits": site.traits, "odds": site.odds}} if site else {}
     folder.mkdir(parents=True, exist_ok=True)
-    for file, tensors in zip(_files(folder, config), parts, strict=True):
+    for file, tensors in files.items():
         halved = {
             key: (value.half() if value.is_floating_point() else value).contiguous()
             for key, value in tensors.items()
         }
         save_file(halved, file)
-    (folder / "lexicon.txt").write_text("\n".join(text.lexicon) + "\n", "utf-8")
+    (folder / "lexicon.txt").write_text("\n".join(model.text.lexicon) + "\n", "utf-8")
     stored = {
         "format_version": FORMAT_VERSION,
-        "model": asdict(config),
+        "model": asdict(model.config),
         "signs": [sign.name for sign in SIGNS],
-        "untaught": sorted(text.untaught),
+        "untaught": sorted(model.text.untaught),
+        "classes": list(model.classes),
+        "site": site.name if site else "",
     }
+    # Written last: a folder without it is no model.
     (folder / "config.json").write_text(json.dumps(stored, indent=2) + "\n", "utf-8")
+
+
+def save_new(folder: Path, model: Model) -> None:
+    check_unused(folder)
+    save_model(folder, model)
+
+
+def check_unused(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise ModelError(f"{folder} is not empty. Give a new folder.")
+
+
+def _digest(files: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:10]
+
+
+def _floats(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {key: value.float() for key, value in tensors.items()}
 
 
 def _stored(folder: Path) -> dict[str, Any]:
@@ -83,7 +101,7 @@ def _stored(folder: Path) -> dict[str, Any]:
         )
     if stored["signs"] != [sign.name for sign in SIGNS]:
         raise ModelError(f"The model in {folder} was trained on other signs than this zsdx knows.")
-    return migrations.config_from_1(stored) if stored["format_version"] == 1 else stored
+    return migrations.config(stored)
 
 
 def _text_net(base: Path, name: str, tuned: dict[str, Tensor]) -> TextNet:
@@ -107,18 +125,19 @@ def load_model(folder: Path, text_encoder: str | os.PathLike[str] | None, device
         config = ModelConfig(**stored["model"] | {"members": listed})
         files = _files(folder, config)
         tuned, *image_weights, fitted = map(load_file, files)
-        if stored["format_version"] == 1:
-            tuned, fitted = migrations.words_from_1(tuned), migrations.calibration_from_1(fitted)
+        tuned, fitted = migrations.tensors(stored["format_version"], tuned, fitted)
         lexicon = (folder / "lexicon.txt").read_text("utf-8").split()
         survey = SurveyNet(config.survey_backbone)
         members = [PatchNet(member, tuned["anchors"].shape[1]) for member in config.members]
         for net, weights in zip([survey, *members], image_weights, strict=True):
             net.load_state_dict(weights)
-        fitted = {key: value.float() for key, value in fitted.items()}
+        fitted = _floats(fitted)
         calibration, normal = Calibration(fitted.pop("scale"), fitted.pop("offset")), fitted.pop("normal") > 0
         familiarity = Familiarity(fitted.pop("child"), fitted.pop("usual"))
-        version = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:10]
-        scorer = Scorer(tuned["anchors"].float(), calibration, Grids(**fitted), normal, version)
+        anchors = torch.cat([tuned["anchors"].float(), fitted.pop("classes")])
+        site = Site(stored["site"], **_floats(load_file(folder / _SITE))) if stored["site"] else None
+        version = _digest(files) + (f", {site.words()}" if site else "")
+        scorer = Scorer(anchors, calibration, Grids(**fitted), normal, site, version, _digest(files[2:-1]))
         words = _text_net(find_base(config.text_encoder, text_encoder), config.text_encoder, tuned)
         text = TextEncoder(words, lexicon, frozenset(stored["untaught"]))
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
@@ -127,4 +146,5 @@ def load_model(folder: Path, text_encoder: str | os.PathLike[str] | None, device
         ) from error
     for net in (words, survey, *members):
         net.to(device, memory_format=torch.channels_last).eval().requires_grad_(False)  # type: ignore[call-overload]
-    return Model(text, ImageEncoder(survey, members, config.size, scorer.anchors, familiarity), scorer)
+    image = ImageEncoder(survey, members, config.size, anchors, familiarity)
+    return Model(config, text, image, scorer, tuple(stored["classes"]))

@@ -1,6 +1,6 @@
 """Film to patch embeddings. This half is computed once per film, whatever is asked of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -10,8 +10,9 @@ from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional as F
 
-from zsdx.errors import ViewError
+from zsdx.errors import FilmError, ViewError
 from zsdx.films import Film
+from zsdx.films.sources import Source
 from zsdx.parallel import chunks, each
 from zsdx.vision import framing
 from zsdx.vision.anatomy import Anatomy, locate
@@ -23,7 +24,8 @@ from zsdx.vision.survey import Admitted, admit
 
 MAP_SIDE = 128
 _OUTLINE_SIDE = 64
-_AT_ONCE = 4
+# More than this outgrow a processor's cache.
+_ON_CPU = 4
 
 
 @lru_cache(maxsize=64)
@@ -72,7 +74,7 @@ class _Framed:
 
 
 def _over_lungs(features: Tensor, lungs: Tensor) -> Tensor:
-    weight = F.adaptive_avg_pool2d(lungs, features.shape[2:]) + 0.05
+    weight = F.adaptive_avg_pool2d(lungs, features.shape[2]) + 0.05
     even = F.layer_norm(features.permute(0, 2, 3, 1), features.shape[1:2]).flatten(1, 2)
     return (weight.flatten(2) @ even)[:, 0] / weight.sum((2, 3))
 
@@ -88,6 +90,15 @@ class ImageEncoder:
     def __post_init__(self) -> None:
         for net in (self.survey, *self.members):
             steady(net)
+
+    @property
+    def _on_gpu(self) -> bool:
+        return not next(self.survey.parameters()).is_cpu
+
+    @property
+    def at_once(self) -> int:
+        """How many films to give `see`."""
+        return 64 if self._on_gpu else 16
 
     def _frame(self, admitted: Admitted) -> _Framed:
         survey = admitted.survey
@@ -116,7 +127,7 @@ class ImageEncoder:
     def _seen(self, admitted: Sequence[Admitted]) -> Iterator[SeenFilm]:
         framed = each(self._frame, admitted)
         every, middle = looks(self.survey, [each.small for each in framed])
-        embedded = [self._embed(some) for some in chunks(framed, _AT_ONCE)]
+        embedded = [self._embed(some) for some in chunks(framed, self.at_once if self._on_gpu else _ON_CPU)]
         patches, traits = map(torch.cat, zip(*embedded, strict=True))
         for i, (film, how) in enumerate(zip(admitted, framed, strict=True)):
             notes = self.familiarity.notes(film.film, every[i], middle[i]) + film.notes
@@ -131,3 +142,10 @@ class ImageEncoder:
         judged = admit(self.survey, films, any_view) if films else []
         seen = self._seen([film for film in judged if isinstance(film, Admitted)])
         return [next(seen) if isinstance(film, Admitted) else film for film in judged]
+
+    def see_all(self, sources: Iterable[Source], any_view: bool = False) -> Iterator[SeenFilm | FilmError]:
+        """Each file's film, or why it is refused. They are decoded side by side, a few at a time."""
+        for some in chunks(sources, self.at_once):
+            films = each(Source.attempt, some)
+            seen = iter(self.see([film for film in films if isinstance(film, Film)], any_view))
+            yield from (next(seen) if isinstance(film, Film) else film for film in films)

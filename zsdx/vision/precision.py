@@ -1,7 +1,11 @@
-"""How a device does its arithmetic."""
+"""Which device computes, and how it does its arithmetic."""
 
 import torch
 from torch import Tensor, nn
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -14,6 +18,7 @@ class _Steady(nn.Conv2d):
     def forward(self, x: Tensor) -> Tensor:
         if not x.is_cpu or torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
             return super().forward(x)
+        assert not isinstance(self.padding, str)
         return torch.mkldnn_convolution(
             x,
             self.weight,
@@ -21,7 +26,7 @@ class _Steady(nn.Conv2d):
             self.padding,
             self.stride,
             self.dilation,
-            self.groups,  # type: ignore[arg-type]
+            self.groups,
         )
 
 
@@ -32,5 +37,5 @@ def steady(net: nn.Module) -> None:
     with the films beside it. Its other kernels are also slower.
     """
     for layer in net.modules() if torch.backends.mkldnn.is_available() else ():
-        if type(layer) is nn.Conv2d:
+        if type(layer) is nn.Conv2d and not isinstance(layer.padding, str):
             layer.__class__ = _Steady

@@ -77,7 +77,7 @@ def _turned(film: Film, turns: int, negative: bool) -> tuple[Film, tuple[str, ..
     return film, notes
 
 
-def _attempts(net: SurveyNet, films: Sequence[tuple[Film, tuple[str, ...]]]) -> list[Admitted]:
+def attempts(net: SurveyNet, films: Sequence[tuple[Film, tuple[str, ...]]]) -> list[Admitted]:
     trimmed = each(framing.trim, [film.pixels for film, _ in films])
     surveys = look(net, [inner for inner, _, _ in trimmed])
     return [
@@ -90,7 +90,7 @@ def _judged(net: SurveyNet, chosen: Admitted, any_view: bool) -> Admitted | View
     film, doubt = chosen.film, ""
     if chosen.survey.fit < _AS_IT_IS:
         ways = [_turned(film, turns, negative) for negative in (False, True) for turns in range(4)]
-        others = _attempts(net, ways[1:])
+        others = attempts(net, ways[1:])
         if righted := next((other for other in others if other.survey.fit > _ALTERED), None):
             chosen = righted
         else:
@@ -104,7 +104,7 @@ def _judged(net: SurveyNet, chosen: Admitted, any_view: bool) -> Admitted | View
     elif film.body_part in _OTHER_PARTS:
         doubt = f"The DICOM header says that this is not a chest X-ray (body part {film.body_part})."
     if doubt and not any_view:
-        return ViewError(film.name, f"{doubt} {_CHOOSE}")
+        return ViewError(film.name, f"{doubt} {_CHOOSE}", film)
     if doubt:
         return replace(
             chosen,
@@ -115,4 +115,4 @@ def _judged(net: SurveyNet, chosen: Admitted, any_view: bool) -> Admitted | View
 
 def admit(net: SurveyNet, films: Sequence[Film], any_view: bool) -> list[Admitted | ViewError]:
     """Each film the right way up, or why it is refused. `any_view` overrules the refusal."""
-    return [_judged(net, first, any_view) for first in _attempts(net, [(film, ()) for film in films])]
+    return [_judged(net, first, any_view) for first in attempts(net, [(film, ()) for film in films])]

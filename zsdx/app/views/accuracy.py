@@ -11,7 +11,8 @@ def show(_: Session) -> None:
     results = accuracy.shipped()
     st.subheader("How well it works", anchor=False)
     st.write(
-        f"Model {results.model}, on films that it was not trained on. AUROC is the chance that a film "
+        f"The shipped model, {results.model}, on films that it was not trained on. "
+        "AUROC is the chance that a film "
         "with the disease scores above one without: 0.5 is a coin toss, and 1 is perfect. Bars are 95% "
         "intervals. These are public research films, so expect other figures on yours."
     )

@@ -94,7 +94,7 @@ def _film(session: Session, reading: Reading) -> None:
 
 
 def show(session: Session) -> None:
-    for problem in session.shelf.scorable(session.shelf.chosen)[1]:
+    for problem in session.shelf.asked()[1]:
         markup.text(problem, "notice")
     readings = session.readings()
     if not readings:
@@ -102,6 +102,7 @@ def show(session: Session) -> None:
         return
     if len(readings) > 1:
         table.show(session, readings)
+    table.unexplained(session, readings)
     reading = readings[session.worklist.current]
     viewer.banner(reading.film, reading.alerts)
     _film(session, reading)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from zsdx.app import exports, widgets
+from zsdx.app import exports, frame, markup, widgets
 from zsdx.app.session import Session
 from zsdx.reports import wording
 from zsdx.scoring.reading import Reading
@@ -20,6 +20,7 @@ def _columns(pairs: exports.Pairs, numbers: list[int]) -> dict[str, list[object]
         "File": [reading.film.name for _, reading in pairs],
         "Best fit": [wording.best_fit(reading) for _, reading in pairs],
         "Alert": ["; ".join(reading.alerts) for _, reading in pairs],
+        "Unexplained": [reading.unexplained for _, reading in pairs],
         "Review": [{True: "Agreed", False: "Disagreed", None: ""}[item.agrees] for item, _ in pairs],
     }
 
@@ -51,6 +52,25 @@ def _buttons(session: Session, pairs: exports.Pairs) -> None:
         on_click="ignore",
     )
     widgets.bound(st.checkbox, "De-identify", session, "deidentify", "worklist")
+
+
+def unexplained(session: Session, readings: list[Reading]) -> None:
+    """The abnormal films that no description explains, in groups that may be one new disease."""
+    if not (groups := session.unexplained()):
+        return
+    with st.expander(f"Unexplained by any description: {sum(map(len, groups.values()))} of {len(readings)}"):
+        for shown, films in groups.items():
+            words, first, describe = st.columns([6, 1, 1], vertical_alignment="center")
+            with words:
+                numbers = ", ".join(str(index + 1) for index in films[:30]) + " …" * (len(films) > 30)
+                markup.text(f"{shown}: film{'s' * (len(films) > 1)} {numbers}")
+            first.button(
+                "Show", f"show{shown}", on_click=setattr, args=(session.worklist, "current", films[0])
+            )
+            if describe.button("Describe", f"describe{shown}"):
+                session.worklist.current = films[0]
+                session.describe(shown)
+                st.switch_page(frame.page("describe"))
 
 
 def show(session: Session, readings: list[Reading]) -> None:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from PIL import Image
 
 from zsdx.errors import DescriptionError, FilmError
-from zsdx.films import read_film
+from zsdx.films import Film
+from zsdx.films.sources import Source
+from zsdx.language.clause import Disease
 from zsdx.learning.datasets import Record
 from zsdx.progress import track
 from zsdx.scoring.batch import Batch
@@ -32,13 +34,9 @@ class Cohort:
 
     @classmethod
     def of(cls, model: Model, records: Sequence[Record], title: str) -> "Cohort":
-        def see(record: Record) -> SeenFilm | None:
-            try:
-                return model.see(read_film(record.path))
-            except FilmError:
-                return None
-
-        return cls(model, records, [see(record) for record in track(records, f"Reading {title}")])
+        sources = [Source.of(record.path) for record in records]
+        seen = track(model.image.see_all(sources), f"Reading {title}", len(records))
+        return cls(model, records, [None if isinstance(film, FilmError) else film for film in seen])
 
     @cached_property
     def _batch(self) -> Batch:
@@ -55,10 +53,24 @@ class Cohort:
     def truth(self, test: Callable[[Record], object]) -> np.ndarray:
         return np.array([bool(test(record)) for record in self.records], bool)
 
+    def _described(self, descriptions: Sequence[str]) -> list[Disease]:
+        return [self.model.describe(str(index), text) for index, text in enumerate(descriptions)]
+
+    def _with_refused(self, values: Sequence[float]) -> np.ndarray:
+        every = np.full(len(self.seen), np.nan)
+        every[[film is not None for film in self.seen]] = values
+        return every
+
+    def of_disease(self, disease: Disease) -> np.ndarray:
+        return self._with_refused(self._batch.scores(disease))
+
+    def strangeness(self, *descriptions: str) -> np.ndarray:
+        return self._with_refused(self._batch.strangeness(self._described(descriptions)))
+
     def readings(self, *descriptions: str) -> list[Reading | None]:
         """Each description is its own name: "0", "1" and so on."""
         try:
-            diseases = [self.model.describe(str(index), text) for index, text in enumerate(descriptions)]
+            diseases = self._described(descriptions)
         except DescriptionError:
             return [None] * len(self.seen)
         read = iter(self._batch.read(diseases) if any(self.seen) else [])
@@ -80,10 +92,12 @@ class Cohort:
     def without_lungs(self) -> "Cohort":
         """The same films with the lungs painted one flat grey: what the rest of the film earns."""
 
-        def blank(seen: SeenFilm) -> SeenFilm:
+        def blank(seen: SeenFilm) -> Film:
             pixels = seen.film.pixels
             lungs = lung_outline(seen, pixels.shape) > 0.15
             flat = np.where(lungs, np.percentile(pixels, 30), pixels).astype(np.uint8)
-            return self.model.see(replace(seen.film, pixels=flat), any_view=True)
+            return replace(seen.film, pixels=flat)
 
-        return replace(self, seen=[seen and blank(seen) for seen in track(self.seen, "Blanking the lungs")])
+        sources = (Source("", partial(blank, seen)) for seen in self.seen if seen)
+        blanked = (film for film in self.model.image.see_all(sources, True) if isinstance(film, SeenFilm))
+        return replace(self, seen=[seen and next(blanked) for seen in track(self.seen, "Blanking the lungs")])

@@ -4,16 +4,29 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from zsdx.errors import DataError
 from zsdx.learning.evaluation.cohort import Cohort
 from zsdx.learning.evaluation.measures import auroc_row, bootstrap, mean_auroc, thinned
 from zsdx.learning.evaluation.seen import name_of
 from zsdx.learning.targets import NAMED, WITHHELD
 from zsdx.reports.accuracy import Row
+from zsdx.scoring.model import Model
 
 _NEW = np.array([label in WITHHELD for label in NAMED])
 
 
-def _harmonic(first: float, second: float) -> float:
+def check_withheld(model: Model, words: Mapping[str, str]) -> None:
+    if NAMED[WITHHELD[0]] not in model.text.untaught:
+        raise DataError("The model given to --withheld was not trained with --withhold.")
+    if missing := [name for name in WITHHELD if name not in words]:
+        raise DataError(f"Give --descriptions, a TOML file with wordings for: {'; '.join(missing)}.")
+
+
+def asked(label: str, words: Mapping[str, str]) -> str:
+    return words[label] if label in WITHHELD else name_of(label)
+
+
+def harmonic(first: float, second: float) -> float:
     return 2 * first * second / (first + second or 1)
 
 
@@ -40,9 +53,9 @@ def ausuc(curve: np.ndarray) -> float:
 
 
 def rows(films: Cohort, words: Mapping[str, str]) -> Iterator[Row]:
-    asked = [words[label] if label in WITHHELD else name_of(label) for label in NAMED]
+    texts = [asked(label, words) for label in NAMED]
     truths = np.array([[label in record.labels for record in films.records] for label in NAMED])
-    scores = np.array([films.scores(text) for text in asked])
+    scores = np.array([films.scores(text) for text in texts])
     old, new = (mean_auroc(list(truths[kind]), list(scores[kind])) for kind in (~_NEW, _NEW))
     yield from bootstrap("Four withheld labels, from descriptions", "mean AUROC", films.patients, new)
     for label, truth, score in zip(NAMED, truths, scores, strict=True):
@@ -51,15 +64,15 @@ def rows(films: Cohort, words: Mapping[str, str]) -> Iterator[Row]:
         )
     yield from bootstrap("Ten seen labels, by name", "mean AUROC", films.patients, old)
     yield from bootstrap(
-        "Seen and withheld", "harmonic mean", films.patients, lambda i: _harmonic(old(i), new(i))
+        "Seen and withheld", "harmonic mean", films.patients, lambda i: harmonic(old(i), new(i))
     )
 
     single = films.where(lambda record: len(record.labels) == 1 and record.labels <= NAMED.keys())
     truth = np.array([list(NAMED).index(min(record.labels)) for record in single.records], int)
     support = np.log(
         [
-            [r.differential[str(n)] if r else np.nan for n in range(len(asked))]
-            for r in single.readings(*asked)
+            [r.differential[str(n)] if r else np.nan for n in range(len(texts))]
+            for r in single.readings(*texts)
         ]
     )
 
@@ -76,4 +89,4 @@ def rows(films: Cohort, words: Mapping[str, str]) -> Iterator[Row]:
     )
     yield from bootstrap("- seen", "per-class accuracy", single.patients, lambda i: accuracies(i)[0])
     yield from bootstrap("- withheld", "per-class accuracy", single.patients, lambda i: accuracies(i)[1])
-    yield from bootstrap("- both", "harmonic mean", single.patients, lambda i: _harmonic(*accuracies(i)))
+    yield from bootstrap("- both", "harmonic mean", single.patients, lambda i: harmonic(*accuracies(i)))

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from zsdx.errors import DataError
 from zsdx.learning.datasets import DataFolder
-from zsdx.learning.evaluation import generalised, language, library, places, seen, unseen
+from zsdx.learning.evaluation import generalised, language, library, local, places, seen, unseen
 from zsdx.learning.evaluation.cohort import Cohort
 from zsdx.learning.evaluation.measures import mean_row
-from zsdx.learning.targets import NAMED, WITHHELD
 from zsdx.reports.accuracy import GENERALISED, Results, Row
 from zsdx.scoring.model import Model
 
@@ -42,10 +41,10 @@ def evaluate(
     """Rows that the folder has no films for are left out."""
     if not data.split(split):
         raise DataError(f"films.csv in {data.root} has no film in the split {split}.")
-    if withheld and NAMED[WITHHELD[0]] not in withheld.text.untaught:
-        raise DataError("The model given to --withheld was not trained with --withhold.")
+    if withheld:
+        generalised.check_withheld(withheld, words)
     others = ("unseen", "external", "gate-test") if split == "test" else ()
-    needed = [*(unseen.WORDINGS if others and data.split("unseen") else ()), *(WITHHELD if withheld else ())]
+    needed = unseen.WORDINGS if others and data.split("unseen") else ()
     if missing := [name for name in needed if name not in words]:
         raise DataError(f"Give --descriptions, a TOML file with wordings for: {'; '.join(missing)}.")
     cohorts = {
@@ -74,6 +73,9 @@ def evaluate(
             *(library.best_fits(new) if new else []),
             *library.alerts(films),
         ],
+        "A few examples": list(local.few_shots(films, new, external, words)),
+        "Adapting to a site": list(local.sites(new, external, words)),
+        "Undescribed diseases": list(local.open_set(films, new)),
         GENERALISED: list(
             generalised.rows(Cohort.of(withheld, data.split(split), split), words) if withheld else []
         ),

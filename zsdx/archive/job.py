@@ -1,0 +1,58 @@
+"""The one function that turns files into results, wherever it runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from zsdx.errors import ExportError, FilmError
+from zsdx.films.sources import Source
+from zsdx.language.clause import Disease
+from zsdx.reports.streams import Format
+from zsdx.scoring.model import Model
+from zsdx.scoring.reading import Reading
+from zsdx.vision.encoder import SeenFilm
+
+
+@dataclass(frozen=True, repr=False)
+class Job:
+    model_folder: Path | None
+    model_version: str
+    diseases: Sequence[Disease]
+    format: Format
+    any_view: bool = False
+    dicom: bool = False
+    keep: bool = False
+    """Hand back each reading too, for a report on them all."""
+
+
+@dataclass(repr=False)
+class Outcome:
+    name: str
+    text: str
+    scored: bool
+    files: dict[str, bytes] = field(default_factory=dict)
+    remark: str = ""
+    reading: Reading | None = None
+
+
+def _outcome(job: Job, name: str, result: Reading | FilmError) -> Outcome:
+    outcome = Outcome(name, job.format.entry(result), isinstance(result, Reading))
+    if isinstance(result, Reading):
+        outcome.reading = result if job.keep else None
+        if job.dicom:
+            from zsdx.reports.pacs import dicom_objects  # slow to import
+
+            try:
+                outcome.files = dicom_objects(result)
+            except ExportError as error:
+                outcome.remark = str(error)
+    return outcome
+
+
+def score(model: Model, job: Job, sources: Sequence[Source]) -> list[Outcome]:
+    seen = list(model.image.see_all(sources, job.any_view))
+    readings = iter(model.read([film for film in seen if isinstance(film, SeenFilm)], job.diseases))
+    return [
+        _outcome(job, source.name, next(readings) if isinstance(film, SeenFilm) else film)
+        for source, film in zip(sources, seen, strict=True)
+    ]

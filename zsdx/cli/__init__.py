@@ -1,0 +1,31 @@
+"""The command line. Heavy imports wait inside each command, so that `--help` answers at once."""
+
+import sys
+
+import typer
+
+import zsdx
+from zsdx.cli import local, reading, training
+from zsdx.errors import ZsdxError
+
+# A rich traceback would print local variables, which hold patient data.
+cli = typer.Typer(
+    help=zsdx.__doc__,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    *(reading.app, reading.score, reading.explain, local.check, local.adapt),
+    *(training.train, training.evaluate, training.compare),
+):
+    cli.command()(command)  # type: ignore[type-var]
+
+
+def main() -> None:
+    try:
+        cli()
+    except (ZsdxError, OSError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

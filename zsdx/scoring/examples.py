@@ -1,0 +1,179 @@
+"""A few confirmed films, and what they add to a description.
+
+Confirmed films alone can only say which signs stand out on them. Whatever else they share may be
+their hospital's and not their disease's, so the backbone's features count only against negatives.
+The constants were chosen on the validation films.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import torch
+from scipy import optimize, special
+from torch import Tensor
+
+from zsdx.language.clause import Disease, Place
+from zsdx.scoring.combine import Verdict
+from zsdx.scoring.evidence import Calibration
+from zsdx.scoring.grids import Grids, to_peak, total
+from zsdx.scoring.likeness import whitening
+from zsdx.signs import SIGNS
+from zsdx.vision.attention import pool
+
+# A sign that was never checked on real films may be raised by a machine's grain alone.
+_CHECKED = [index for index, sign in enumerate(SIGNS) if sign.checked]
+_WORDS_WORTH = 5  # examples
+_PULL, _CHOOSY, _LEAST_SPREAD = 3.0, 1.25, 0.7
+_TRAITS, _RESCALE, _LEVEL = 40**0.5, 0.15, 2.0  # prior standard deviations
+
+
+def profile(grids: Grids, calibration: Calibration) -> Tensor:
+    """Each checked sign's log-odds: anywhere, by extent, on the clearer side, and in four regions."""
+    maps = grids.signs[:, _CHECKED]
+
+    def within(region: Tensor) -> Tensor:
+        return pool(maps, (grids.chest * region)[:, None])
+
+    measures = [
+        within(torch.ones(1)),
+        total(maps * grids.lung[:, None]) / total(grids.lung)[:, None],
+        torch.minimum(within(grids.side("left")), within(grids.side("right"))),
+        *(within(grids.zone(Place(zone=zone))) for zone in ("upper", "lower")),
+        *(within(grids.depth(Place(depth=depth))) for depth in ("peripheral", "central")),
+    ]
+    return (torch.stack(measures, 1) * calibration.scale[_CHECKED] + calibration.offset[_CHECKED]).flatten(1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Example:
+    """One film's embeddings. With its own calibration, its signs mean the same under any model."""
+
+    having: bool
+    grids: Grids
+    calibration: Calibration
+    encoder: str
+    """A digest of the patch networks, which alone give its traits their meaning."""
+
+    @cached_property
+    def profile(self) -> Tensor:
+        return profile(self.grids, self.calibration)[0]
+
+    def is_of(self, traits: Tensor) -> bool:
+        own = self.grids.traits[0]
+        return own.shape == traits.shape and torch.allclose(own, traits, atol=0.01)
+
+
+@dataclass(frozen=True, eq=False)
+class Refined(Disease):
+    examples: tuple[Example, ...] = field(default=(), repr=False)
+
+    @classmethod
+    def of(cls, disease: Disease, examples: Sequence[Example]) -> Disease:
+        """The disease with these examples as well. Negatives wait for a first confirmed film."""
+        every = (*(disease.examples if isinstance(disease, Refined) else ()), *examples)
+        if not any(example.having for example in every):
+            return disease
+        return cls(disease.name, disease.description, disease.clauses, disease.caution, every)
+
+    def counted(self) -> str:
+        having = sum(example.having for example in self.examples)
+        lacking = len(self.examples) - having
+        return f"{having} confirmed film{'s' * (having > 1)}" + f" and {lacking} without it" * bool(lacking)
+
+
+def log_odds(verdict: Verdict) -> Tensor:
+    return torch.logit(verdict.score.double(), 1e-7).float()
+
+
+@dataclass(frozen=True)
+class Line:
+    """A disease's log-odds, from its description's and from a film's profile and traits."""
+
+    words: float
+    signs: Tensor
+    level: float
+    traits: Tensor | None = None
+
+    def odds(self, described: Tensor, profiles: Tensor, traits: Tensor) -> Tensor:
+        odds = self.words * described + profiles @ self.signs + self.level
+        return odds if self.traits is None else odds + traits @ self.traits
+
+    def apply(self, verdict: Verdict, grids: Grids, calibration: Calibration) -> Verdict:
+        before = log_odds(verdict)
+        after = self.odds(before, profile(grids, calibration), grids.traits)
+        return replace(verdict, score=after.sigmoid(), fit=verdict.fit + after - before)
+
+    @property
+    def _by_sign(self) -> Tensor:
+        return self.signs.view(-1, len(_CHECKED)).sum(0).clamp_min(0)
+
+    def leans_on(self) -> list[str]:
+        most = self._by_sign.topk(3)
+        return [SIGNS[_CHECKED[i]].name for w, i in zip(*most, strict=True) if w > most.values[0] / 3]
+
+    def glow(self, grids: Grids) -> Tensor:
+        """Where the signs that it leans on show, weighted as they count beside the words."""
+        maps = torch.einsum("fshw,s->fhw", grids.signs[:, _CHECKED].sigmoid(), self._by_sign)
+        return to_peak(maps * grids.chest) * self._by_sign.sum()
+
+
+def _from_signs(odds: Tensor, profiles: Tensor, having: Tensor, usual: Tensor) -> Line:
+    """Lean on the measures that set the examples apart most, and less on words that do not.
+
+    `usual` has the reference films' profiles, with the description's log-odds as a last column.
+    """
+    mean, spread = usual.mean(0), usual.std(0).nan_to_num().clamp_min(_LEAST_SPREAD)
+    unusual = (torch.column_stack([profiles, odds]) - mean) / spread
+    count, negatives = int(having.sum()), int((~having).sum())
+    # The reference films count as two negatives.
+    against = unusual[~having].sum(0) / (negatives + 2)
+    apart, of_words = (unusual[having].mean(0) - against).split([profiles.shape[1], 1])
+    # That a sign is lacking may only mean that this hospital's patients are less ill.
+    apart = torch.where(apart < 0, apart * negatives / (negatives + 2), apart)
+    chosen = (apart.abs() * count**0.5 * _CHOOSY).softmax(0)
+    trust, best = count / (count + _WORDS_WORTH), float(chosen @ apart.abs())
+    words = 1 - trust * float(np.clip(1.7 - 2 * float(of_words) / max(best, 0.5), 0, 1.3))
+    pull = trust * _PULL * chosen * apart
+    # What is added is 0 halfway between the examples and what they are set against.
+    halfway = (against[:-1] + apart / 2) * spread[:-1] + mean[:-1]
+    signs = pull / spread[:-1]
+    return Line(words, signs, -float(signs @ halfway))
+
+
+def _against_negatives(line: Line, odds: Tensor, traits: Tensor, having: Tensor, usual: Tensor) -> Line:
+    """Logistic regression on the traits, starting from what the words and signs already say."""
+    basis, centre, middle = _TRAITS * whitening(usual), traits.mean(0), float(odds.mean())
+    columns = [(traits - centre) @ basis, _RESCALE * (odds - middle), torch.full_like(odds, _LEVEL)]
+    x, start, y = torch.column_stack(columns).double().numpy(), odds.numpy(), having.numpy()
+    counts = 2 * min(y.sum(), (~y).sum()) / np.where(y, y.sum(), (~y).sum()) / 2
+
+    def cost(w: np.ndarray) -> tuple[float, np.ndarray]:
+        z = start + x @ w
+        return counts @ (np.logaddexp(0, z) - y * z) + w @ w / 2, x.T @ (counts * (special.expit(z) - y)) + w
+
+    *along, rescale, level = optimize.minimize(cost, np.zeros(x.shape[1]), jac=True, method="L-BFGS-B").x
+    weights, gain = basis @ torch.tensor(along).float(), 1 + _RESCALE * rescale
+    level = gain * line.level + _LEVEL * level - (gain - 1) * middle - float(centre @ weights)
+    return Line(gain * line.words, gain * line.signs, level, weights)
+
+
+def fit_line(
+    examples: Sequence[Example],
+    described: Callable[[Grids, Calibration], Verdict],
+    references: Grids,
+    calibration: Calibration,
+    encoder: str,
+) -> Line:
+    odds = torch.cat([log_odds(described(each.grids, each.calibration)) for each in examples])
+    profiles = torch.stack([each.profile for each in examples])
+    having = torch.tensor([each.having for each in examples])
+    usual = [profile(references, calibration), log_odds(described(references, calibration))]
+    line = _from_signs(odds, profiles, having, torch.column_stack(usual))
+    own = torch.tensor([each.encoder == encoder for each in examples])
+    if len(having[own].unique()) < 2 or not references.traits.numel():
+        return line
+    traits = torch.cat([each.grids.traits for each in examples if each.encoder == encoder])
+    so_far = line.odds(odds[own], profiles[own], traits)
+    return _against_negatives(line, so_far, traits, having[own], references.traits)

@@ -1,0 +1,39 @@
+"""Abnormal films that no description explains: the first trace of a disease that nobody has described."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from zsdx.scoring.grids import Grids, total
+from zsdx.signs import ABNORMAL, INDEX, SIGNS
+
+# The vaguest signs rise with every other, so they could never be explained.
+_SPECIFIC = [
+    i
+    for i, sign in enumerate(SIGNS)
+    if sign.checked and sign.name not in (ABNORMAL, "lung opacity", "infiltrate")
+]
+# In log-odds. On the validation films, it flags about a tenth of those whose diseases were asked about.
+_MARGIN = 0.75
+_LOPSIDED = 0.65
+
+
+def strangeness(odds: Tensor, scores: Sequence[Tensor]) -> Tensor:
+    """Above 0 if a film is abnormal, and its plainest sign outdoes every description's score."""
+    best = torch.logit(torch.stack([torch.full((len(odds),), 0.5), *scores]).amax(0), 1e-6)
+    return torch.minimum(odds[:, _SPECIFIC].amax(1) - best - _MARGIN, odds[:, INDEX[ABNORMAL]])
+
+
+def plainest_in_words(odds: Tensor, grids: Grids) -> list[str]:
+    """What each film shows most, as the start of a description. Films are grouped by it."""
+    shadow = grids.signs[:, INDEX["lung opacity"]].sigmoid() ** 2 * grids.chest
+    lopsided = (2 * total(shadow * grids.side("left")) / total(shadow) - 1).abs() > _LOPSIDED
+    signs = [SIGNS[_SPECIFIC[index]] for index in odds[:, _SPECIFIC].argmax(1).tolist()]
+    # The model hardly tells one shadow from another, but it does tell where they lie.
+    return [
+        f"Opacity in {'one lung' if one else 'both lungs'}"
+        if sign.form == "shadow"
+        else sign.name.capitalize()
+        for sign, one in zip(signs, lopsided.tolist(), strict=True)
+    ]
