@@ -8,12 +8,13 @@ import statistics
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import forms
-from browser import STREAMLIT, choose, chromium, go, open_page, serving, settle, upload
+from browser import ZSDX, choose, chromium, go, open_page, serving, settle, upload
 from conftest import CHEST, ROOT
 
 REPEATS = 5
@@ -57,13 +58,42 @@ def interact(page, count):
     report(f"An edit, with {count} films", edits[1:])
 
 
+def own_films(page, files):
+    def until(action, words):
+        settle(page)
+        start = time.perf_counter()
+        action()
+        page.get_by_text(words).first.wait_for()
+        return [time.perf_counter() - start]
+
+    uploaders = page.locator("input[type=file]")
+    go(page, "Examples")
+    report(
+        "Attaching 20 examples", until(lambda: uploaders.first.set_input_files(files[:20]), "Examples: 20")
+    )
+    go(page, "Check")
+    until(lambda: uploaders.first.set_input_files(files[20:40]), "with the disease: 20")
+    report(
+        "A check, from its last 20 films",
+        until(lambda: uploaders.last.set_input_files(files[40:60]), "AUROC"),
+    )
+    go(page, "Model")
+    page.get_by_role("textbox", name="The site's name").fill("Site")
+    adapt = page.get_by_role("button", name="Adapt to").click
+    report(f"Adapting to {len(files)} films", until(adapt, re.compile("In use.*adapted")))
+
+
 def main(count):
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        serving(STREAMLIT, ROOT, ZSDX_HOME=folder) as (address, process),
-        chromium() as browser,
-    ):
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser, ExitStack() as running:
         print("| Action | Median | Slowest |\n|---|---|---|")
+        launched = time.perf_counter()
+        address, process = running.enter_context(
+            serving([*ZSDX, "app", "--no-browser", "--port"], ROOT, ZSDX_HOME=folder)
+        )
+        open_page(browser, address).get_by_text("Try an example film").wait_for()
+        report("From launch to the first page", [time.perf_counter() - launched])
+        browser.contexts[0].pages[0].wait_for_timeout(8000)  # the model loads behind it
+        browser.contexts[0].close()
         uploads = []
         for _ in range(REPEATS + 1):
             page = open_page(browser, address)
@@ -83,6 +113,7 @@ def main(count):
             [timed(page, lambda: upload(page, files), f"Worklist: {count} films")],
         )
         interact(page, count)
+        own_films(page, files)
         status = Path(f"/proc/{process.pid}/status").read_text()
         peak, now = (
             int(re.search(rf"{name}:\s+(\d+)", status)[1]) * 1024 / 1e9 for name in ("VmHWM", "VmRSS")

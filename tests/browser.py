@@ -1,4 +1,4 @@
-"""A running app, and Chromium to drive it."""
+"""The command line, a running app, and Chromium to drive it."""
 
 import os
 import shutil
@@ -16,7 +16,13 @@ STREAMLIT = [
     sys.executable,
     *["-m", "streamlit", "run", "streamlit_app.py", "--server.headless=true", "--server.port"],
 ]
+ZSDX = [sys.executable, "-m", "zsdx"]
 expect.set_options(timeout=30_000)
+
+
+def run(*arguments, **environment):
+    command = [*ZSDX, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
 
 
 def free_port():
@@ -70,7 +76,7 @@ def settle(page):
 
 
 def go(page, title):
-    page.get_by_role("link", name=title).click()
+    page.get_by_role("link", name=title, exact=True).click()
     settle(page)
 
 

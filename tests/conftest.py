@@ -45,7 +45,7 @@ def data():
     folder = ROOT.parent / "shared" / "data"
     if not folder.is_dir():
         pytest.skip("needs the labelled films, in ../shared/data")
-    return DataFolder(folder)
+    return DataFolder.read(folder)
 
 
 @pytest.fixture(scope="session")

@@ -159,6 +159,7 @@ FORMS = {
     "RLE": lambda: compressed(uid.RLELossless),
     "JPEG-LS": lambda: compressed(uid.JPEGLSLossless),
     "JPEG 2000": lambda: compressed(uid.JPEG2000Lossless),
+    "full-size JPEG 2000": (CHEST.parent / "RG1_J2KR.dcm").read_bytes,
     "HTJ2K": lambda: wrapped(imagecodecs.htj2k_encode(bits(16), reversible=True), uid.HTJ2KLossless, 16),
     "JPEG baseline": lambda: wrapped(picture(grey(), "JPEG", quality=95), uid.JPEGBaseline8Bit, 8),
     "JPEG 12-bit": lambda: wrapped(

@@ -1,21 +1,15 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 
 import pytest
+from browser import run
 from conftest import CHEST, LEG, ROOT
 
 from zsdx.config import ModelConfig
 from zsdx.language.base import find_base
 from zsdx.library import Entry, Library
 from zsdx.reports import accuracy
-
-
-def run(*arguments, **environment):
-    command = [sys.executable, "-m", "zsdx", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
 
 
 def test_score_prints_a_line_per_file_and_agrees_with_python(model, chest, tmp_path):

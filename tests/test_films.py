@@ -1,4 +1,5 @@
 import contextlib
+import csv
 import io
 import logging
 import zipfile
@@ -8,6 +9,7 @@ import imagecodecs
 import numpy as np
 import pydicom
 import pytest
+from browser import download, run, upload
 from conftest import CHEST, LEG, SAMPLES
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,23 +20,48 @@ from sklearn.datasets import load_sample_image
 import zsdx
 from zsdx.films.sources import in_paths, in_upload
 
-# The aim is 0.03 for every form. These miss it, as docs/inputs.md says, and must get no worse.
-KNOWN_MISSES = {"full-size original": 0.035, "WebP": 0.1}
-
 
 @pytest.fixture(scope="module")
 def clean(model, library):
     return model.read([zsdx.read_film(forms.FORMS["plain DICOM"]())], library)[0]
 
 
+def heat_at(reading, name, point):
+    heat = reading.heatmaps[name]
+    return heat[int(point[1] * heat.shape[0]), int(point[0] * heat.shape[1])]
+
+
 @pytest.mark.parametrize("form", forms.FORMS)
 def test_the_same_exposure_reads_the_same(form, model, library, clean):
     [other] = model.read([zsdx.read_film(forms.FORMS[form]())], library)
     assert bool(other.notes) == (form in ("negative", "sideways", "upside down negative"))
-    gap = max(abs(other.scores[name] - score) for name, score in clean.scores.items())
-    assert gap <= KNOWN_MISSES.get(form, 0.03)
-    if gap > 0.03:
-        pytest.xfail(f"a score moves by {gap:.3f}")
+    assert other.scores == pytest.approx(clean.scores, abs=0.03)
+    if form not in ("black border", "white border", "padding"):
+        for name in ("Nodule or mass", "COVID-19"):
+            assert heat_at(clean, name, other.peaks[name]) > 0.8 * clean.scores[name]
+
+
+def test_every_form_reads_the_same_on_the_command_line_and_in_the_app(page, clean, tmp_path):
+    for number, make in enumerate(forms.FORMS.values()):
+        (tmp_path / f"{number}{('', '.DCM', '.jpg')[number % 3]}").write_bytes(make())
+    printed = run("score", tmp_path, "--format", "csv").stdout
+    upload(page, sorted(tmp_path.iterdir()))
+    for table in (printed, download(page, "Worklist as CSV").decode("utf-8-sig")):
+        rows = list(csv.DictReader(io.StringIO(table)))
+        assert len(rows) == len(forms.FORMS)
+        for name in clean.scores.keys() & rows[0].keys():
+            assert [float(row[name]) for row in rows] == pytest.approx(
+                [clean.scores[name]] * len(rows), abs=0.03
+            )
+
+
+def test_lettering_far_above_the_films_range_survives_a_large_jpeg_2000():
+    pixels = np.repeat(np.repeat(forms.bits(12), 2, 0), 2, 1)
+    pixels[41:200:6, 41:500] = 65535
+    film = forms.dataset(pixels, 16)
+    plain = zsdx.read_film(forms.saved(film)).pixels
+    film.compress(uid.JPEG2000Lossless)
+    assert zsdx.read_film(forms.saved(film)).pixels.std() == pytest.approx(plain.std(), rel=0.05)
 
 
 def test_a_heatmap_stays_on_its_lesion_inside_a_border(model, library, reading):
@@ -42,7 +69,7 @@ def test_a_heatmap_stays_on_its_lesion_inside_a_border(model, library, reading):
     width, height = forms.grey().size
     x, y = framed.peaks["Nodule or mass"]
     inside = ((x * (width + 600) - 300) / width, (y * (height + 80) - 40) / height)
-    assert inside == pytest.approx(reading.peaks["Nodule or mass"], abs=0.04)
+    assert heat_at(reading, "Nodule or mass", inside) > 0.8 * reading.scores["Nodule or mass"]
 
 
 def test_identity_comes_from_the_header_and_stays_out_of_logs(caplog):

@@ -97,4 +97,4 @@ def test_a_description_file_that_cannot_be_read_says_why(name, content, cause):
 
 def test_the_example_description_file_scores(model):
     entries = exchange.from_file("a.toml", (ROOT / "assets" / "diseases.toml").read_bytes())
-    assert all(clause.used for entry in entries for clause in entry.disease(model, model.library).clauses)
+    assert all(clause.used for entry in entries for clause in model.explain(entry.description))

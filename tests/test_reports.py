@@ -14,7 +14,7 @@ from pypdf import PdfReader
 import zsdx
 from zsdx.films import Identity
 from zsdx.reports import wording
-from zsdx.reports.streams import as_csv
+from zsdx.reports.streams import Format
 
 
 def pages(pdf):
@@ -58,9 +58,9 @@ def test_each_page_names_its_own_patient(model, chest):
 
 
 def test_a_spreadsheet_runs_nothing_from_the_csv(model, chest):
-    out = io.StringIO()
-    as_csv(out, ["=1+1"])(model.read([replace(chest, name="@x.dcm")], [model.describe("=1+1", "Masses")])[0])
-    header, row = csv.reader(io.StringIO(out.getvalue()))
+    form = Format("csv", ["=1+1"])
+    [reading] = model.read([replace(chest, name="@x.dcm")], [model.describe("=1+1", "Masses")])
+    header, row = csv.reader([form.heading(), form.entry(reading)])
     assert (header[2], row[0]) == ("'=1+1", "'@x.dcm")
 
 

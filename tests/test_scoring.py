@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from conftest import ROOT
 from safetensors.torch import load_file, save_file
 
@@ -131,21 +132,37 @@ def test_a_place_is_put_into_words(right, left, words):
     assert in_words({"right": right, "left": left}) == words
 
 
-def test_a_model_folder_of_format_1_opens(model, chest, tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_model_folder_of_an_earlier_format_opens(version, model, chest, tmp_path):
     """The shipped weights, cut down to what that format held."""
     for name in ("survey.safetensors", "patches.safetensors", "lexicon.txt"):
         shutil.copy(SHIPPED / name, tmp_path)
-    shutil.copy(ROOT / "tests" / "stored" / "model-1.json", tmp_path / "config.json")
+    shutil.copy(SHIPPED / "patches.safetensors", tmp_path / "patches-2.safetensors")
+    shutil.copy(ROOT / "tests" / "stored" / f"model-{version}.json", tmp_path / "config.json")
     words, fitted = (load_file(SHIPPED / f"{name}.safetensors") for name in ("words", "calibration"))
-    for part in ("weight", "bias"):
-        del words[f"attributes.6.{part}"]
-        words |= {name: words[name][:-1] for name in (f"attributes.1.{part}", f"focus.{part}")}
+    del fitted["classes"], fitted["traits"]
+    if version == 1:
+        del fitted["normal"], fitted["child"], fitted["usual"]
+        for part in ("weight", "bias"):
+            del words[f"attributes.6.{part}"]
+            words |= {name: words[name][:-1] for name in (f"attributes.1.{part}", f"focus.{part}")}
     save_file(words, tmp_path / "words.safetensors")
-    del fitted["normal"], fitted["child"], fitted["usual"]
     save_file(fitted, tmp_path / "calibration.safetensors")
     old, text = zsdx.load(tmp_path), "Masses in the right lung. No effusion."
     assert [c.to_json() for c in old.explain(text)] == [c.to_json() for c in model.explain(text)]
-    assert scores(old, [chest], text) == pytest.approx(scores(model, [chest], text), abs=0.2)
+    looks = [(member.greys, member.mirror) for member in old.config.members]
+    assert looks == ([("ranks", True)] if version == 1 else [("ranks", False), ("levels", True)])
+    assert scores(old, [chest], text) > 0.4 > scores(old, [chest], "Pneumothorax")
+    mirrored = replace(chest, pixels=chest.pixels[:, ::-1].copy())
+    assert (
+        0 < old.read([chest], [old.refine(old.describe("A", text), [chest], [mirrored])])[0].scores["A"] < 1
+    )
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_gpu_gives_the_processors_scores(chest, library, reading):
+    [again] = zsdx.load(device="cpu").read([chest], library)
+    assert again.scores == pytest.approx(reading.scores, abs=0.01)
 
 
 def test_a_model_folder_that_cannot_be_used_says_why(tmp_path):

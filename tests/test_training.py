@@ -3,6 +3,7 @@ import csv
 import numpy as np
 import pytest
 import torch
+from browser import free_port
 from PIL import Image, ImageDraw
 
 import zsdx
@@ -13,6 +14,7 @@ from zsdx.learning.datasets import Box, DataFolder
 from zsdx.learning.evaluation.generalised import ausuc, trade_off
 from zsdx.learning.evaluation.measures import auroc
 from zsdx.learning.grammar import Grammar
+from zsdx.learning.run import share_gradients
 from zsdx.learning.train import train
 
 
@@ -38,13 +40,13 @@ def folder(tmp_path, chest):
             [("patient", "file", "split", "labels", "lung_mask"), *((i, *row) for i, row in enumerate(rows))]
         )
     (root / "boxes.csv").write_text("file,label,x,y,w,h\nfilm.png,Mass,0.2,0.3,0.2,0.2\n")
-    return DataFolder(root)
+    return root
 
 
 def test_training_makes_a_model_that_loads_and_never_opens_held_out_films(folder, tmp_path, chest):
     out, config = (
         tmp_path / "model",
-        ModelConfig((Member("resnet18.a1_in1k"), Member(greys="ranks", mirror=False)), 96),
+        ModelConfig((Member("resnet18.a1_in1k"), Member()), 96),
     )
     train(folder, out, config, Recipe(0, 2, 3, 3))
     model = zsdx.load(out)
@@ -55,16 +57,41 @@ def test_training_makes_a_model_that_loads_and_never_opens_held_out_films(folder
     with pytest.raises(DataError, match=r"other settings \(seed\)"):
         train(folder, out, config, Recipe(1, 2, 3, 3))
     with pytest.raises(DataError, match="not empty"):
-        train(folder, folder.root, config, Recipe())
+        train(folder, folder, config, Recipe())
 
 
 def test_a_withheld_label_is_never_opened_and_its_sign_is_not_used(folder, tmp_path):
-    with (folder.root / "films.csv").open("a") as file:
+    with (folder / "films.csv").open("a") as file:
         file.write("20,held-out.png,train,Edema|Mass,\n21,held-out.png,val,Fibrosis,\n")
     recipe = Recipe(patch_steps=1, image_only=True, withhold=True)
-    train(DataFolder(folder.root), tmp_path / "model", ModelConfig((Member(),), 64), recipe)
+    train(folder, tmp_path / "model", ModelConfig((Member(),), 64), recipe)
     edema, haze = zsdx.load(tmp_path / "model").explain("Pulmonary edema. Haze.")
     assert ("not trained" in edema.reason, haze.used) == (True, True)
+
+
+def test_a_transformer_teaches_the_patch_network(folder, tmp_path, capsys):
+    teachers = ("vit_small_patch14_dinov2.lvd142m",)
+    recipe = Recipe(patch_steps=1, teachers=teachers, teacher_steps=1, distil_steps=2, image_only=True)
+    train(folder, tmp_path / "taught", ModelConfig(size=64), recipe)
+    assert "Mean AUROC of teacher-1" in capsys.readouterr().err
+    train(folder, tmp_path / "alone", ModelConfig(size=64), Recipe(patch_steps=1, image_only=True))
+    taught, alone = (zsdx.load(tmp_path / name) for name in ("taught", "alone"))
+    assert taught.config == alone.config
+    assert taught.scorer.encoder != alone.scorer.encoder
+
+
+def _share(number, port, results):
+    torch.distributed.init_process_group("gloo", f"tcp://127.0.0.1:{port}", rank=number, world_size=2)
+    weights = torch.zeros(2, 2, requires_grad=True)
+    (weights * (1 + 2 * number)).sum().backward()
+    share_gradients([weights])
+    results[number] = weights.grad
+
+
+def test_two_processes_take_the_mean_step():
+    results = torch.zeros(2, 2, 2).share_memory_()
+    torch.multiprocessing.spawn(_share, (free_port(), results), 2)
+    assert results.unique().tolist() == [2]
 
 
 def test_the_trade_off_between_seen_and_new_classes():
@@ -82,12 +109,12 @@ def test_a_label_table_opens_as_a_spreadsheet_saved_it(tmp_path):
         "a\\1.png;Ö;Train;pleural thickening, MASS\r\n;;;\r\n2.png;2;train;covid-19\r\n".encode()
     )
     (tmp_path / "boxes.csv").write_text("File;Label;X;Y;W;H\na/1.png;mass;0,1;0,2;0,3;0,4")
-    [record] = DataFolder(tmp_path).to_fit("train")
+    [record] = DataFolder.read(tmp_path).to_fit("train")
     assert (record.path, record.labels) == (tmp_path / "a" / "1.png", {"Pleural_Thickening", "Mass"})
     assert record.boxes == (Box("Mass", 0.1, 0.2, 0.3, 0.4),)
     (tmp_path / "boxes.csv").write_text("file,label,x,y,w,h\na/1.png,Mass,100,200,30,40")
     with pytest.raises(DataError, match="must be fractions"):
-        DataFolder(tmp_path)
+        DataFolder.read(tmp_path)
 
 
 def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
@@ -99,15 +126,24 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
         net = torch.nn.Sequential(torch.nn.Linear(3, 8), torch.nn.Dropout(), torch.nn.Linear(8, 1))
         first = lambda name, _: name == "0.weight"  # noqa: E731
 
-        def loss(random, done):
+        def draw(random, done):
             if done >= stop_at:
                 raise KeyboardInterrupt
             calls.append(name)
-            x = torch.from_numpy(random.standard_normal((8, 3), np.float32))
+            return torch.from_numpy(random.standard_normal((8, 3), np.float32))
+
+        def loss(x):
             return (net(x)[:, 0] - x.sum(1)).square().mean()
 
         loop.fit(
-            loop.Run(tmp_path / name, 7, torch.device("cpu")), "toy", net, loss, 30, lambda _: 0.01, first
+            loop.Run(tmp_path / name, 7, torch.device("cpu")),
+            "toy",
+            net,
+            draw,
+            loss,
+            30,
+            lambda _: 0.01,
+            first,
         )
         return net.state_dict()
 

@@ -27,7 +27,7 @@ class Member:
 @dataclass(frozen=True)
 class ModelConfig:
     members: tuple[Member, ...] = (Member(),)
-    size: int = 320
+    size: int = 256
     """The side, in pixels, at which the patch networks see the lungs."""
     survey_backbone: str = "convnext_atto.d2_in1k"
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
@@ -45,7 +45,7 @@ class Recipe:
     teachers: tuple[str, ...] = ()
     """Larger timm models. They are trained too, and their mean maps are then taught to each member."""
     teacher_steps: int = 2000
-    distil_steps: int = 6000
+    distil_steps: int = 2500
     image_only: bool = False
     """Take the text and survey networks from the shipped model."""
     tune: bool = True

@@ -38,9 +38,10 @@ class Session:
 
     def use(self, folder: str) -> None:
         """Change to another model, and read every film with it."""
+        before = loaded.model()
         loaded.choose(folder)
         for worklist in (self.worklist, *self.checking.piles.values()):
-            worklist.see_again(loaded.model())
+            worklist.see_again(loaded.model(), before)
 
     def describe(self, start: str) -> None:
         """Open a new disease in the editor, with these words added to any that are unsaved."""

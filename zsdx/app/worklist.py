@@ -91,10 +91,11 @@ class Worklist:
             self.refusals.remove(refusal)
             self.current = len(self.items) - 1
 
-    def see_again(self, model: "Model") -> None:
+    def see_again(self, model: "Model", before: "Model") -> None:
         """Under another model. Each film is already the right way up, and keeps the note that says so."""
         with self._lock:
-            for some in chunks(self.items, model.image.at_once):
+            # A copy that was only adapted to a site sees as the original does.
+            for some in chunks(self.items * (model.digest != before.digest), model.image.at_once):
                 for item, seen in zip(some, model.image.see([i.seen.film for i in some], True), strict=True):
                     assert not isinstance(seen, FilmError)
                     item.seen = replace(seen, notes=tuple(dict.fromkeys(item.seen.notes + seen.notes)))

@@ -5,6 +5,7 @@ import io
 import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageFilter
+from scipy import ndimage
 
 from zsdx.vision.framing import Floats, Pixels, Window
 
@@ -64,12 +65,24 @@ def _packed(random: Generator, image: Image.Image, least: int, most: int) -> Ima
 
 
 def resave(random: Generator, square: Pixels) -> Pixels:
-    """With the grain that the training films lost when they were compressed, or with less still."""
-    if random.random() < 0.5:
-        return np.asarray(_packed(random, Image.fromarray(square), 65, 98))
-    size = len(square)
-    grain = noise(random, size, size * random.uniform(0.35, 1)) * random.uniform(0.3, 2)
-    return np.clip(square + grain + 0.5, 0, 255).astype(np.uint8)
+    """With less of the grain that the training films lost when they were compressed, or with far more."""
+    size, roll, values = len(square), random.random(), square.astype(np.float32)
+    if roll < 0.45:  # a flat film loses more to compression
+        flat = (values - 128) * random.uniform(0.4, 1) + 128
+        return np.asarray(_packed(random, Image.fromarray(flat.astype(np.uint8)), 70, 98))
+    if roll < 0.65:
+        values += noise(random, size, size * random.uniform(0.35, 1)) * random.uniform(0.3, 2.5)
+    else:  # sharpened, then shrunk with no filter: the lungs' fine markings turn into speckle
+        dark = np.clip(
+            1.2 - ndimage.gaussian_filter(values, size / 50) / np.percentile(values, 80), 0.15, 0.7
+        )
+        values += 2 * dark * random.uniform(0, 2) * (values - ndimage.gaussian_filter(values, 1.5))
+        speckle = noise(random, size, size * random.uniform(0.55, 0.9)) * (1 + 0.3 * noise(random, size, 20))
+        values += dark * speckle * random.uniform(3, 16)
+        small = round(size * random.uniform(0.7, 1))
+        shrunk = Image.fromarray(values).resize((small, small), Image.Resampling.NEAREST)
+        values = np.asarray(shrunk.resize((size, size), Image.Resampling.BICUBIC))
+    return np.clip(values + 0.5, 0, 255).astype(np.uint8)
 
 
 def weather(random: Generator, square: Pixels) -> Pixels:

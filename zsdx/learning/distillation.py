@@ -25,6 +25,8 @@ from zsdx.vision.framing import Floats, standardise
 from zsdx.vision.networks import PatchNet
 
 _SMALL_FILMS = 0.12
+# How much more it matters that the two copies agree with each other.
+_STEADY = 3
 _SPLICED, _OVERLAID = 0.3, 0.15
 
 
@@ -66,11 +68,12 @@ def distil(
     anchors: Tensor,
     net: PatchNet,
     teachers: Sequence[PatchNet],
-    size: int,
+    sizes: tuple[int, int],
     steps: int,
     batch: int,
 ) -> None:
-    anchors = anchors.to(run.device)
+    """`sizes` are those at which `net` and its teachers see a film."""
+    anchors, (own_size, size) = anchors.to(run.device), sizes
     for layer in net.modules():
         if isinstance(layer, DropPath):  # there is no label to overfit
             layer.drop_prob = 0
@@ -90,8 +93,10 @@ def distil(
             wanted = torch.stack([sign_maps(each, pictures[:, 0], anchors) for each in teachers]).mean(0)
             # A sign that is plainly absent need not be absent to the same degree.
             weight = 0.25 + torch.sigmoid(pool(wanted, area) + 2)
-        toned, worn = sign_maps(net, pictures[:, 1:].transpose(0, 1).flatten(0, 1), anchors).chunk(2)
-        pairs = ((toned, wanted), (worn, wanted), (toned, worn))
-        return torch.stack([apart(one, two, area, weight) for one, two in pairs]).sum()
+        copies = F.interpolate(pictures[:, 1:], own_size, mode="bicubic", antialias=True)
+        maps = sign_maps(net, copies.transpose(0, 1).flatten(0, 1), anchors)
+        toned, worn = F.interpolate(maps, wanted.shape[-1], mode="bilinear").chunk(2)
+        taught = apart(toned, wanted, area, weight) + apart(worn, wanted, area, weight)
+        return taught + _STEADY * apart(toned, worn, area, weight)
 
     fit(run, stage, net, draw, loss, steps, lambda name: 3e-4 if "backbone" in name else 6e-4, mixes)

@@ -91,17 +91,19 @@ def _learn_signs(run: Run, data: DataFolder, config: ModelConfig, recipe: Recipe
         train_words(run, words, recipe.word_steps)
         survey = train_survey(run, data, config.survey_backbone, recipe.survey_steps)
         lexicon = Grammar().lexicon()
-    course = plan(prepare(data.to_fit("train", "train-small"), survey, config.size))
+    # Teachers see more pixels than the network that has to be quick.
+    larger = round(config.size * 1.25 / 32) * 32
+    course = plan(prepare(data.to_fit("train", "train-small"), survey, larger))
     for name, net in members.items():
         train_patches(run, name, course, anchors, net, config.size, recipe.patch_steps or _STEPS, _BATCH)
     for name, net in teachers.items():
-        train_patches(run, name, course, anchors, net, config.size, recipe.teacher_steps, _GPU_BATCH)
+        train_patches(run, name, course, anchors, net, larger, recipe.teacher_steps, _GPU_BATCH)
     if teachers:
-        exam = Exam(prepare(data.to_fit("val"), survey, config.size), config.size, anchors)
+        exam = Exam(prepare(data.to_fit("val"), survey, larger), larger, anchors)
         taught_by = _best(exam, deepcopy(members) | teachers)
         for name, net in members.items():
-            stage = f"{name}-distilled"
-            distil(run, stage, course, anchors, net, taught_by, config.size, recipe.distil_steps, _GPU_BATCH)
+            stage, sizes = f"{name}-distilled", (config.size, larger)
+            distil(run, stage, course, anchors, net, taught_by, sizes, recipe.distil_steps, _GPU_BATCH)
     familiarity = fit_familiarity(data, course, survey)
     image = ImageEncoder(survey, [*members.values()], config.size, anchors, familiarity)
     return Model(config, TextEncoder(words, lexicon, _untaught(course)), image, calibrate(data, image))

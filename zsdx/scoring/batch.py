@@ -11,7 +11,7 @@ from torch import Tensor
 from zsdx.errors import DescriptionError
 from zsdx.language.clause import Disease
 from zsdx.scoring import novelty
-from zsdx.scoring.combine import Found, Verdict, references
+from zsdx.scoring.combine import Found, Verdict, contrast, references
 from zsdx.scoring.details import Look
 from zsdx.scoring.evidence import sign_odds, strongest
 from zsdx.scoring.reading import NONE_OF_THESE, NORMAL, Lazy, Reading
@@ -43,6 +43,7 @@ class _Answer:
     verdict: Verdict
     scores: list[float]
     above_normal: list[float]
+    contrast: Tensor
     found: Found | None
     """Kept if the batch is one block."""
 
@@ -67,16 +68,24 @@ class Batch:
         if disease not in self._answers:
             found = self.scorer.found(self._grids, disease)
             verdict = self.scorer.verdict(self._grids, disease, found)
-            usual = self.scorer.on_references(disease)[self.scorer.normal]
-            above = (usual < verdict.score[:, None]).double().mean(1)
+            usual, normal = self.scorer.on_references(disease), self.scorer.normal
+            above = (usual.score[normal] < verdict.score[:, None]).double().mean(1)
             kept = found if len(self.films) <= _BLOCK else None
-            self._answers[disease] = _Answer(verdict, verdict.score.tolist(), above.tolist(), kept)
+            self._answers[disease] = _Answer(
+                verdict, verdict.score.tolist(), above.tolist(), contrast(verdict, usual, ~normal), kept
+            )
         return self._answers[disease]
 
     def _support(self, diseases: Mapping[str, Disease]) -> dict[str, Tensor]:
         support = {
             name: self._answer(disease).verdict.support(self._plainest) for name, disease in diseases.items()
         }
+        if shown := [name for name, disease in diseases.items() if not disease.is_of_absence]:
+            # Contrast decides between the diseases, and leaves their total against a normal film as it is.
+            before = torch.stack([support[name] for name in shown])
+            contrasts = torch.stack([self._answer(diseases[name]).contrast for name in shown])
+            after = before + contrasts * self._signs[:, INDEX[ABNORMAL]].sigmoid() ** 2
+            support |= zip(shown, after.log_softmax(0) + before.logsumexp(0), strict=True)
         normal, support[_unique(NONE_OF_THESE, diseases)] = self._references
         # A description that says "no abnormality" is the normal row already.
         if not any(d.is_of_absence and any(c.sign == ABNORMAL for c in d.clauses) for d in diseases.values()):

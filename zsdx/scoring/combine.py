@@ -20,6 +20,7 @@ _EXPLAINS = 1.0  # the cost, per unit of log-odds, of leaving a plainer sign une
 # Calibrated stacking. A sign that was trained as a label is surer of itself than any arrangement of
 # signs, and would swallow it. With four labels withheld, more than this cost the seen ones accuracy.
 _STACKING = 0.5
+_CONTRAST = 2.0  # chosen on the validation films, with four labels withheld
 _UNEXPLAINED = 0.15  # "none of these" weighs this much beside a description that fits
 
 
@@ -100,6 +101,19 @@ def glow(found: Found) -> Tensor:
         for evidence, weight in zip([*shown, *optional], weights, strict=True)
     ]
     return to_peak(torch.stack(maps).sum(0))
+
+
+def contrast(verdict: Verdict, usual: Verdict, abnormal: Tensor) -> Tensor:
+    """How far a disease's signs stand out from what they are on the abnormal reference films.
+
+    Every sign rises on a sick film, some more than others. The methods that learn to tell classes
+    apart discount that, and it is why they name unseen classes better.
+    """
+    if verdict.odds is None or usual.odds is None or abnormal.sum() < 2:
+        return torch.zeros_like(verdict.score)
+    among = usual.odds[abnormal]
+    unusual = (verdict.odds - among.mean()) / among.std().clamp_min(0.7)
+    return _CONTRAST * unusual.clamp(-1, 1.5)
 
 
 def references(abnormal: Tensor, plainest: Tensor) -> tuple[Tensor, Tensor]:

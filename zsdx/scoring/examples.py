@@ -24,8 +24,8 @@ from zsdx.vision.attention import pool
 
 # A sign that was never checked on real films may be raised by a machine's grain alone.
 _CHECKED = [index for index, sign in enumerate(SIGNS) if sign.checked]
-_WORDS_WORTH = 5  # examples
-_PULL, _CHOOSY, _LEAST_SPREAD = 3.0, 1.25, 0.7
+_WORDS_WORTH = 4  # examples
+_PULL, _CHOOSY, _HEAD_START, _LEAST_SPREAD = 3.5, 2.0, 3.0, 0.7
 _TRAITS, _RESCALE, _LEVEL = 40**0.5, 0.15, 2.0  # prior standard deviations
 
 
@@ -132,9 +132,13 @@ def _from_signs(odds: Tensor, profiles: Tensor, having: Tensor, usual: Tensor) -
     apart, of_words = (unusual[having].mean(0) - against).split([profiles.shape[1], 1])
     # That a sign is lacking may only mean that this hospital's patients are less ill.
     apart = torch.where(apart < 0, apart * negatives / (negatives + 2), apart)
-    chosen = (apart.abs() * count**0.5 * _CHOOSY).softmax(0)
-    trust, best = count / (count + _WORDS_WORTH), float(chosen @ apart.abs())
-    words = 1 - trust * float(np.clip(1.7 - 2 * float(of_words) / max(best, 0.5), 0, 1.3))
+    # The words compete with the measures, and start as likelier than all of them together.
+    claims = torch.cat([apart.abs(), of_words]) * count**0.5 * _CHOOSY
+    claims[-1] += np.log(_HEAD_START * len(apart))
+    chosen, standing = claims.softmax(0).split([len(apart), 1])
+    trust = count / (count + _WORDS_WORTH)
+    # Words that the examples contradict may come to count against a film.
+    words = 1 - trust * float((1 - standing) * (1 - of_words.clamp(-0.5, 0)))
     pull = trust * _PULL * chosen * apart
     # What is added is 0 halfway between the examples and what they are set against.
     halfway = (against[:-1] + apart / 2) * spread[:-1] + mean[:-1]
@@ -142,21 +146,31 @@ def _from_signs(odds: Tensor, profiles: Tensor, having: Tensor, usual: Tensor) -
     return Line(words, signs, -float(signs @ halfway))
 
 
-def _against_negatives(line: Line, odds: Tensor, traits: Tensor, having: Tensor, usual: Tensor) -> Line:
-    """Logistic regression on the traits, starting from what the words and signs already say."""
-    basis, centre, middle = _TRAITS * whitening(usual), traits.mean(0), float(odds.mean())
-    columns = [(traits - centre) @ basis, _RESCALE * (odds - middle), torch.full_like(odds, _LEVEL)]
-    x, start, y = torch.column_stack(columns).double().numpy(), odds.numpy(), having.numpy()
-    counts = 2 * min(y.sum(), (~y).sum()) / np.where(y, y.sum(), (~y).sum()) / 2
+def _regress(x: np.ndarray, start: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
+    """Logistic weights under a standard normal prior, and the log of the evidence for these columns."""
+    counts = min(y.sum(), (~y).sum()) / np.where(y, y.sum(), (~y).sum())
 
     def cost(w: np.ndarray) -> tuple[float, np.ndarray]:
         z = start + x @ w
         return counts @ (np.logaddexp(0, z) - y * z) + w @ w / 2, x.T @ (counts * (special.expit(z) - y)) + w
 
-    *along, rescale, level = optimize.minimize(cost, np.zeros(x.shape[1]), jac=True, method="L-BFGS-B").x
-    weights, gain = basis @ torch.tensor(along).float(), 1 + _RESCALE * rescale
+    best = optimize.minimize(cost, np.zeros(x.shape[1]), jac=True, method="L-BFGS-B")
+    chance = special.expit(start + x @ best.x)
+    curvature = np.eye(len(y)) + (counts * chance * (1 - chance))[:, None] * (x @ x.T)
+    return best.x, -best.fun - np.linalg.slogdet(curvature)[1] / 2
+
+
+def _against_negatives(line: Line, odds: Tensor, traits: Tensor, having: Tensor, usual: Tensor) -> Line:
+    """Add what the traits say, as far as they part the examples better than the words and signs do."""
+    basis, centre, middle = _TRAITS * whitening(usual), traits.mean(0), float(odds.mean())
+    columns = [_RESCALE * (odds - middle), torch.full_like(odds, _LEVEL), (traits - centre) @ basis]
+    x, start, y = torch.column_stack(columns).double().numpy(), odds.numpy(), having.numpy()
+    (without, against), (fitted, evidence) = _regress(x[:, :2], start, y), _regress(x, start, y)
+    believed = special.expit(evidence - against)
+    rescale, level = (1 - believed) * without + believed * fitted[:2]
+    weights, gain = basis @ torch.tensor(believed * fitted[2:]).float(), float(1 + _RESCALE * rescale)
     level = gain * line.level + _LEVEL * level - (gain - 1) * middle - float(centre @ weights)
-    return Line(gain * line.words, gain * line.signs, level, weights)
+    return Line(gain * line.words, gain * line.signs, float(level), weights)
 
 
 def fit_line(

@@ -46,8 +46,13 @@ class Model:
 
     @property
     def version(self) -> str:
-        """A digest of the weights, for reports."""
+        """A digest of the weights, and the site that they were adapted to, for reports."""
         return self.scorer.version
+
+    @property
+    def digest(self) -> str:
+        """The version, less any site."""
+        return self.version.partition(",")[0]
 
     @cached_property
     def trained(self) -> tuple[Disease, ...]:
@@ -136,7 +141,7 @@ class Model:
         if len(kept) < LEAST_FILMS:
             raise DataError(f"Adapting needs at least {LEAST_FILMS} different films. There are {len(kept)}.")
         adapted = Site(site, kept[:, len(SIGNS) :], kept[:, : len(SIGNS)])
-        version = f"{self.version.partition(',')[0]}, {adapted.words()}"
+        version = f"{self.digest}, {adapted.words()}"
         return replace(self, scorer=replace(self.scorer, site=adapted, version=version))
 
     def save(self, folder: str | os.PathLike[str]) -> None:

@@ -31,7 +31,7 @@ class Scorer:
     """A digest of the weights, once they are stored, and any site's name."""
     encoder: str = ""
     """A digest of the patch networks alone."""
-    _usual: WeakKeyDictionary[Disease, Tensor] = field(default_factory=WeakKeyDictionary, init=False)
+    _usual: WeakKeyDictionary[Disease, Verdict] = field(default_factory=WeakKeyDictionary, init=False)
     _lines: WeakKeyDictionary[Disease, Line] = field(default_factory=WeakKeyDictionary, init=False)
 
     def grids(self, films: Sequence[SeenFilm]) -> Grids:
@@ -71,9 +71,9 @@ class Scorer:
         line = self.line(disease)
         return line.apply(combine(found), grids, self.calibration) if line else combine(found)
 
-    def on_references(self, disease: Disease) -> Tensor:
-        """The reference films' scores, kept for as long as the caller keeps the disease."""
+    def on_references(self, disease: Disease) -> Verdict:
+        """The verdict on the reference films, kept for as long as the caller keeps the disease."""
         if disease not in self._usual:
             found = self.found(self.references, disease)
-            self._usual[disease] = self.verdict(self.references, disease, found).score
+            self._usual[disease] = self.verdict(self.references, disease, found)
         return self._usual[disease]

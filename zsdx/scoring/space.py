@@ -14,7 +14,7 @@ _ALIKE = 0.97
 
 def _likeness(scorer: Scorer, diseases: Sequence[Disease]) -> np.ndarray:
     """How closely each pair's scores rise and fall together over the reference films."""
-    scores = torch.stack([scorer.on_references(disease) for disease in diseases])
+    scores = torch.stack([scorer.on_references(disease).score for disease in diseases])
     return torch.corrcoef(scores).reshape(len(scores), -1).nan_to_num().double().numpy()
 
 

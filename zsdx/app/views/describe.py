@@ -113,7 +113,12 @@ def _library(editor: Editor) -> None:
     for problem in library.problems:
         markup.text(problem, "notice")
     rows = [
-        (name, entry.description, wording.kind(entry.description), accuracy.of_words(entry.description))
+        (
+            name,
+            entry.description,
+            wording.kind(entry.description) + ", with examples" * bool(library.examples(entry)),
+            accuracy.of_words(entry.description),
+        )
         for name, entry in library.entries.items()
     ]
     markup.table("Library", ("Disease", "Description", "Kind", "Measured AUROC (95% interval)"), rows)

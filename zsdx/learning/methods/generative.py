@@ -102,14 +102,14 @@ def aligned_autoencoders(problem: Problem) -> Scores:
         features, labels = problem.batch()
         given = features, problem.words[labels]
         encoded = [encoder(x) for encoder, x in zip(encoders, given, strict=True)]
-        total = (encoded[0] - encoded[1]).norm(dim=1).mean()
+        total = 0.1 * (encoded[0] - encoded[1]).norm(dim=1).mean()
         for drawn, divergence in map(_drawn, encoded):
             # The few attributes weigh as much as the many features.
             errors = (
                 F.l1_loss(decoder(drawn), x) / x.abs().mean()
                 for decoder, x in zip(decoders, given, strict=True)
             )
-            total = total + 0.25 * divergence + 20 * sum(errors)
+            total = total + 0.05 * divergence + 20 * sum(errors)
         return total
 
     descend([nn.ModuleList(encoders + decoders)], loss, 3e-3)

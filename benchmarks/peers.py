@@ -1,0 +1,155 @@
+"""Times zsdx beside its peers in one run, from file to result. Needs `pip install '.[peers]'`.
+
+The peers have random weights, which cost the same. Everything runs on the GPU if there is one.
+"""
+
+import argparse
+import platform
+import tempfile
+import time
+from copy import deepcopy
+from functools import partial
+from importlib.resources import files
+from itertools import chain, cycle, islice, product
+from pathlib import Path
+
+import numpy as np
+import open_clip
+import pydicom
+import torch
+import torchxrayvision as xrv
+from PIL import Image
+from pydicom import uid
+
+import zsdx
+from zsdx.parallel import THREADS, chunks
+from zsdx.vision.precision import best_device
+
+DEVICE, BATCH = best_device(), 16
+KINDS = {"PNG": None, "DICOM": None, "JPEG 2000": uid.JPEG2000Lossless, "JPEG-LS": uid.JPEGLSLossless}
+
+
+def make_films(folder, kind):
+    """One real film, at 1,024 px as a PNG, or from 2,000 to 3,000 px as DICOM."""
+    source = files("data_store") / "data" / "RG1_UNCR.dcm"
+    if kind == "PNG":
+        Image.fromarray(zsdx.read_film(source).pixels).resize((1024, 1024)).save(folder / "film.png")
+        return [folder / "film.png"]
+    paths = []
+    for side in (2500, 2000, 3000):
+        film = pydicom.dcmread(source)
+        grown = Image.fromarray(film.pixel_array.astype("f4") / 8).resize((side * 16 // 17, side))
+        film.set_pixel_data(np.asarray(grown).clip(0, 4095).astype("u2"), "MONOCHROME1", 12)
+        film.WindowCenter, film.WindowWidth = 1875, 3750
+        if KINDS[kind]:
+            film.compress(KINDS[kind])
+        film.save_as(path := folder / f"{kind}-{side}.dcm")
+        paths.append(path)
+    return paths
+
+
+def opened(path):
+    if path.suffix == ".png":
+        return Image.open(path)
+    return Image.fromarray((pydicom.dcmread(path).pixel_array >> 4).astype("u1"))
+
+
+def plain(channels, path):
+    small = np.asarray(opened(path).resize((224, 224), Image.Resampling.BILINEAR), np.float32)
+    return torch.from_numpy(small / 128 - 1).expand(channels, -1, -1)
+
+
+def own_loader(path):
+    picture = xrv.utils.load_image(str(path))
+    return torch.from_numpy(xrv.datasets.XRayResizer(224)(xrv.datasets.XRayCenterCrop()(picture)))
+
+
+def peer(net, load, precision=torch.float32, heatmaps=0):
+    net = net.to(DEVICE, precision, memory_format=torch.channels_last).eval().requires_grad_(False)
+
+    def run(paths):
+        for some in chunks(paths, BATCH):
+            pictures = torch.stack([load(path) for path in some]).to(DEVICE, precision)
+            scores = net(pictures.requires_grad_(bool(heatmaps)))
+            for index in range(heatmaps):
+                torch.autograd.grad(scores[:, index].sum(), pictures, retain_graph=True)[0].cpu()
+            scores.detach().cpu()
+
+    return run
+
+
+def fastest_precision(make, channels):
+    def seconds(precision):
+        run = peer(make(), lambda _: torch.randn(channels, 224, 224), precision)
+        return [timed(run, range(BATCH)) for _ in range(2)][1]
+
+    return min((torch.float32, torch.bfloat16), key=seconds)
+
+
+def peers():
+    dense = partial(xrv.models.DenseNet, num_classes=18)
+    quick = fastest_precision(dense, 1)
+    yield "TorchXRayVision, own loader", peer(dense(), own_loader)
+    yield f"TorchXRayVision, tuned ({quick})", peer(dense(), partial(plain, 1), quick)
+    yield "TorchXRayVision, own loader, 10 gradient heatmaps", peer(dense(), own_loader, heatmaps=10)
+    yield "TorchXRayVision, tuned, 10 gradient heatmaps", peer(dense(), partial(plain, 1), quick, 10)
+    for name in ("ViT-B-32", "ViT-B-16"):
+        clip, _, prepare = open_clip.create_model_and_transforms(name)
+        yield f"open_clip {name}, own loader", peer(clip.visual, lambda path, to=prepare: to(opened(path)))
+        quick = fastest_precision(make := partial(deepcopy, clip.visual), 3)
+        yield f"open_clip {name}, tuned ({quick})", peer(make(), partial(plain, 3), quick)
+
+
+def ours():
+    model = zsdx.load()
+    signs = ("Haze", "Consolidation", "Nodules", "Scarring", "A mass")
+    places = ("in the left lung", "in both lungs", "at the bases", "in the right upper zone", "peripherally")
+    others = ("No effusion", "There may be cavities", "Normal heart size", "No pneumothorax")
+    texts = [f"{sign} {place}. {other}." for other, place, sign in product(others, places, signs)]
+
+    def run(diseases, paths):
+        for seen in chunks(model.see_files(paths), model.image.at_once):
+            for reading in model.read(seen, diseases):
+                list(reading.heatmaps.values())
+
+    for count in (1, 10, 100):
+        diseases = [model.describe(text, text) for text in texts[:count]]
+        yield f"zsdx, scores and heatmaps of {count}", partial(run, diseases)
+
+
+def timed(run, paths):
+    start = time.perf_counter()
+    run(list(paths))
+    return time.perf_counter() - start
+
+
+def measure(run, paths, most, seconds):
+    """Seconds for one film, and films a second over many."""
+    one, count, spent = min(timed(run, paths[:1]) for _ in range(2)), 0, 0
+    if DEVICE.type == "cuda":  # the first batch of each size chooses its kernels
+        run(list(islice(cycle(paths), 4 * BATCH)))
+    at_once, films = BATCH * (4 if DEVICE.type == "cuda" else 1), cycle(paths)
+    while count < most and spent < seconds:
+        some = list(islice(films, min(at_once, most - count)))
+        spent, count = spent + timed(run, some), count + len(some)
+    return f"{one:.2f} s, {count / spent:.1f}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--films", type=int, default=1000)
+    parser.add_argument("--seconds", type=float, default=3, help="Stop a cell early after this long.")
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
+    options = parser.parse_args()
+    card = torch.cuda.get_device_name() if DEVICE.type == "cuda" else "no GPU"
+    print(f"{platform.machine()}, {THREADS} threads, {card}. Each cell: one film, then films a second.\n")
+    print(f"| | {' | '.join(options.kinds)} |\n|---|{'---|' * len(options.kinds)}")
+    with tempfile.TemporaryDirectory() as folder:
+        films = [make_films(Path(folder), kind) for kind in options.kinds]
+        for name, run in chain(ours(), peers()):
+            cells = (measure(run, paths, options.films, options.seconds) for paths in films)
+            print(f"| {name.replace('torch.', '')} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
