@@ -47,9 +47,7 @@ def test_a_killed_run_resumes_without_losing_or_repeating_a_film(films):
     process.kill()
     process.wait()
     assert 5 < out.read_bytes().count(b"ok") < COUNT / 2
-    for path, scrap in ((out, b'"half a ro'), (films / "scores.csv.progress", b"99")):
-        with path.open("ab") as file:
-            file.write(scrap)
+    os.truncate(out, out.stat().st_size - 20)  # as if in the middle of a row
     assert run(*command).returncode == 0
     with out.open(newline="") as file:
         rows = list(csv.DictReader(file))
@@ -61,7 +59,9 @@ def test_a_killed_run_resumes_without_losing_or_repeating_a_film(films):
     assert out.read_bytes().removeprefix(whole).count(b"\n") == 1
     assert "other diseases" in run("score", films, "--describe", "Masses=Haze", "--out", out).stderr
     assert "not a run that can be resumed" in run("score", films, "--out", films / "late.png").stderr
-    assert out.read_bytes().startswith(whole)
+    out.write_bytes(edited := out.read_bytes() + b"My own note")
+    assert "has been changed" in run(*command).stderr
+    assert out.read_bytes() == edited
 
 
 def test_a_cluster_finishes_when_a_worker_is_killed(films, tmp_path):

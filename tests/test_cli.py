@@ -92,5 +92,7 @@ def test_evaluate_gives_the_figures_that_are_shipped(data, model, tmp_path):
     assert figures["Frontal films in test"] <= 0.01
 
 
-def test_the_evaluation_page_of_the_docs_is_current():
-    assert accuracy.shipped().markdown().strip() in (ROOT / "docs" / "evaluation.md").read_text()
+def test_the_figures_in_the_docs_are_current():
+    pages = "".join((ROOT / "docs" / name).read_text() for name in ("evaluation.md", "own-films.md"))
+    for title, rows in accuracy.shipped().sections.items():
+        assert accuracy.Results("", "", {title: rows}).markdown().partition("\n")[2].strip() in pages

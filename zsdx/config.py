@@ -22,11 +22,13 @@ class Member:
     """Ranks are the same under any window. Levels keep how dense a shadow is."""
     mirror: bool = False
     """It also looks at the mirror image, and so counts twice."""
+    soften: bool = False
+    """It blurs its picture by under a pixel, so that compression noise moves a score less."""
 
 
 @dataclass(frozen=True)
 class ModelConfig:
-    members: tuple[Member, ...] = (Member(),)
+    members: tuple[Member, ...] = (Member(soften=True),)
     size: int = 256
     """The side, in pixels, at which the patch networks see the lungs."""
     survey_backbone: str = "convnext_atto.d2_in1k"

@@ -1,14 +1,16 @@
 """A results file that a killed run carries on, with no film lost or repeated.
 
 Beside it lies a journal. The first line holds a format version and a digest of what was asked. Each
-further line is written after a result: the file's length then, whether the film was scored, and a
-digest of the film's name. Whatever lies past the last such length is cut off, and done again.
+further line is written just before a result: its length and checksum, whether the film was scored, and
+a digest of the film's name. A result that was cut short is cut off, and done again.
 """
 
 import hashlib
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO
 
@@ -68,18 +70,23 @@ class Results:
         self.scored = 0
 
     def resume(self, heading: str) -> None:
-        length, kept, size = 0, self._journal.tell(), self._file.seek(0, 2)
-        for line in self._journal:
-            # After a power cut, the journal may be ahead of the results.
-            if not line.endswith(b"\n") or int((cells := line.split())[0]) > size:
+        """Raises `ValueError`, and changes nothing, if the file is not as it was left."""
+        whole, kept, cut = 0, self._journal.tell(), False
+        for line in takewhile(lambda line: line.endswith(b"\n"), self._journal):
+            length, checksum, scored, name = (int(cell, 16) for cell in line.split())
+            if cut := len(result := self._file.read(length)) < length:
                 break
-            length, kept = int(cells[0]), kept + len(line)
-            self.scored += int(cells[1])
-            self._done[int(cells[2], 16)] += 1
-        for file, end in ((self._journal, kept), (self._file, length)):
+            if zlib.crc32(result) != checksum:
+                raise ValueError
+            whole, kept, self.scored = whole + length, kept + len(line), self.scored + scored
+            self._done[name] += 1
+        if not cut and self._file.read(1):
+            raise ValueError
+        for file, end in ((self._file, whole), (self._journal, kept)):
             file.truncate(end)
             file.seek(end)
-        self._file.write(b"" if length else heading.encode())
+        if not self._done:
+            self.write(Outcome("", heading, False))
 
     def left(self, sources: Iterable[Source]) -> Iterator[Source]:
         done = self._done.copy()
@@ -90,16 +97,20 @@ class Results:
                 yield source
 
     def write(self, outcome: Outcome) -> None:
-        self._file.write(outcome.text.encode(errors="backslashreplace"))
-        self._file.flush()
+        result = outcome.text.encode(errors="backslashreplace")
+        cells = (len(result), zlib.crc32(result), outcome.scored, _digest(outcome.name))
+        line = " ".join(f"{cell:x}" for cell in cells).encode() + b"\n"
+        for file, content in ((self._journal, line), (self._file, result)):
+            file.write(content)
+            file.flush()
         self.scored += outcome.scored
-        self._journal.write(f"{self._file.tell()} {outcome.scored:d} {_digest(outcome.name):x}\n".encode())
-        self._journal.flush()
 
 
 @contextmanager
 def resumed(path: Path, job: Job) -> Iterator[Results]:
     (journal, lock), asked = beside(path), _asked(job)
+    if path.exists() and path.stat().st_size and not journal.is_file():
+        raise ZsdxError(f"{path} exists, and is not a run that can be resumed. Give a new name.")
     with ExitStack() as held:
         try:
             held.enter_context(FileLock(lock, timeout=0))
@@ -108,11 +119,12 @@ def resumed(path: Path, job: Job) -> Iterator[Results]:
         if not path.exists() or not path.stat().st_size:
             journal.write_bytes(asked)
             path.touch()
-        if not journal.is_file():
-            raise ZsdxError(f"{path} exists, and is not a run that can be resumed. Give a new name.")
         file, entries = (held.enter_context(each.open("r+b")) for each in (path, journal))
         if entries.readline() != asked:
             raise ZsdxError(f"{path} was begun with other diseases, options or model. Give a new name.")
         results = Results(file, entries)
-        results.resume(job.format.heading())
+        try:
+            results.resume(job.format.heading())
+        except ValueError:
+            raise ZsdxError(f"{path} has been changed since zsdx wrote it. Give a new name.") from None
         yield results

@@ -95,7 +95,7 @@ def _cohen(root: Path, metadata: Path) -> Iterator[Record]:
 
 def _patient(path: Path) -> str:
     numbered = _NUMBERED.search("/".join(path.parts[-3:]))
-    return patient_of(path) or (numbered[0].casefold() if numbered else str(path))
+    return patient_of(path) or (numbered[0].casefold() if numbered else "/".join(path.parts[-2:]))
 
 
 def _column(row: Mapping[str, str], names: Sequence[str]) -> str:
@@ -145,8 +145,10 @@ def _own_table(path: Path) -> Iterator[Record]:
 def _class_folders(root: Path) -> Iterator[Record]:
     for path in files_in(root):
         *folders, _ = path.relative_to(root).parts
-        split = _SPLITS.get(folders[0].casefold(), "") if folders else ""
-        if names := folders[bool(split) :]:
+        at = max((i for i, name in enumerate(folders) if name.casefold() in _SPLITS), default=None)
+        # Such as pneumonia/, set/train/pneumonia/, or pneumonia/train/.
+        if names := folders if at is None else folders[at + 1 :] or folders[:at]:
+            split = "" if at is None else _SPLITS[folders[at].casefold()]
             yield Record(path, _patient(path), split, labels_in(names[0], separators="|"))
 
 
@@ -162,7 +164,8 @@ def _with_validation(records: list[Record]) -> list[Record]:
         for patients in classes.values():
             patients.sort(key=lambda key: hashlib.sha256(PurePath(key).name.encode()).digest())
             held |= set(patients[1 :: max(5, len(rest) // 1000)])
-    # A patient with a film in the test split is not trained on.
+    if both := len(records) - len(rest) - sum(record.split == "test" for record in records):
+        tell(f"{both} films are left out, since their patients are in the test split too.")
     return [replace(record, split="val" if record.patient in held else "train") for record in rest] + [
         record for record in records if record.split == "test"
     ]

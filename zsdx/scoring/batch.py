@@ -72,7 +72,11 @@ class Batch:
             above = (usual.score[normal] < verdict.score[:, None]).double().mean(1)
             kept = found if len(self.films) <= _BLOCK else None
             self._answers[disease] = _Answer(
-                verdict, verdict.score.tolist(), above.tolist(), contrast(verdict, usual, ~normal), kept
+                verdict,
+                verdict.score.tolist(),
+                above.tolist(),
+                contrast(disease, verdict, usual, ~normal),
+                kept,
             )
         return self._answers[disease]
 
@@ -81,11 +85,11 @@ class Batch:
             name: self._answer(disease).verdict.support(self._plainest) for name, disease in diseases.items()
         }
         if shown := [name for name, disease in diseases.items() if not disease.is_of_absence]:
-            # Contrast decides between the diseases, and leaves their total against a normal film as it is.
+            # Contrast decides between the diseases, and leaves the best one's lead over a normal film.
             before = torch.stack([support[name] for name in shown])
             contrasts = torch.stack([self._answer(diseases[name]).contrast for name in shown])
-            after = before + contrasts * self._signs[:, INDEX[ABNORMAL]].sigmoid() ** 2
-            support |= zip(shown, after.log_softmax(0) + before.logsumexp(0), strict=True)
+            after = before + contrasts
+            support |= zip(shown, after - after.amax(0) + before.amax(0), strict=True)
         normal, support[_unique(NONE_OF_THESE, diseases)] = self._references
         # A description that says "no abnormality" is the normal row already.
         if not any(d.is_of_absence and any(c.sign == ABNORMAL for c in d.clauses) for d in diseases.values()):

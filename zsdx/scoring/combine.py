@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from zsdx.language.clause import Clause
+from zsdx.language.clause import Clause, Disease
 from zsdx.scoring.evidence import DOUBT, Evidence
 from zsdx.scoring.grids import to_peak
 
@@ -103,7 +103,7 @@ def glow(found: Found) -> Tensor:
     return to_peak(torch.stack(maps).sum(0))
 
 
-def contrast(verdict: Verdict, usual: Verdict, abnormal: Tensor) -> Tensor:
+def contrast(disease: Disease, verdict: Verdict, usual: Verdict, abnormal: Tensor) -> Tensor:
     """How far a disease's signs stand out from what they are on the abnormal reference films.
 
     Every sign rises on a sick film, some more than others. The methods that learn to tell classes
@@ -113,7 +113,9 @@ def contrast(verdict: Verdict, usual: Verdict, abnormal: Tensor) -> Tensor:
         return torch.zeros_like(verdict.score)
     among = usual.odds[abnormal]
     unusual = (verdict.odds - among.mean()) / among.std().clamp_min(0.7)
-    return _CONTRAST * unusual.clamp(-1, 1.5)
+    # Large lungs stand out beside the sick, and that alone must not make a disease the best fit.
+    checked = any(clause.checked and clause.polarity == "present" for clause in disease.clauses)
+    return _CONTRAST * unusual.clamp(-1, 1.5 * checked)
 
 
 def references(abnormal: Tensor, plainest: Tensor) -> tuple[Tensor, Tensor]:

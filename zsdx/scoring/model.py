@@ -60,7 +60,9 @@ class Model:
         diseases = []
         for name, anchor in zip(self.classes, self.scorer.anchors[len(SIGNS) :], strict=True):
             words = f"Like the training films labelled {name}."
-            clause = Clause(words, sign=ABNORMAL, embedding=anchor, gloss="Learned from labelled films")
+            clause = Clause(
+                words, sign=ABNORMAL, checked=True, embedding=anchor, gloss="Learned from labelled films"
+            )
             diseases.append(Disease(f"{name} (trained)", words, (clause,)))
         return tuple(diseases)
 

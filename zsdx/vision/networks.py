@@ -78,7 +78,7 @@ class PatchNet(nn.Module):
 
     def __init__(self, member: Member, dimensions: int, pretrained: bool = False) -> None:
         super().__init__()
-        self.greys, self.mirror = GREYS[member.greys], member.mirror
+        self.greys, self.mirror, self.soften = GREYS[member.greys], member.mirror, member.soften
         self.backbone = _backbone(member.backbone, pretrained, 0.15)
         fine, middle, coarse = self.backbone.feature_info.channels()  # type: ignore[union-attr, operator]
         self.transformer = _is_transformer(member.backbone)
@@ -95,6 +95,9 @@ class PatchNet(nn.Module):
     def look(self, pictures: Tensor) -> tuple[Tensor, list[Tensor]]:
         """What `project` takes, of shape (films, rows, columns, width), and the backbone's own features."""
         size = pictures.shape[-1]
+        if self.soften:
+            padded = F.pad(pictures, (1, 1, 1, 1), "replicate")
+            pictures = F.avg_pool2d(F.avg_pool2d(padded, 2, 1), 2, 1)
         if self.transformer:
             side = round(size / _TOKEN) * self.backbone.feature_info.reduction(0)  # type: ignore[union-attr, operator]
             pictures = F.interpolate(pictures, side, mode="bicubic")

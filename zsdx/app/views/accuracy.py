@@ -19,7 +19,7 @@ def show(_: Session) -> None:
     for tab, (title, rows) in zip(st.tabs(list(results.sections)), results.sections.items(), strict=True):
         with tab:
             if title == accuracy.GENERALISED:
-                st.caption("These rows are of a second, smaller model that was trained without four labels.")
+                st.caption("These rows are of a second model that was trained without four labels.")
             for warning in accuracy.warnings(rows):
                 markup.text(warning, "notice")
             curves = plots.curves(rows)
