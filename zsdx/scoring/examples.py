@@ -5,6 +5,7 @@ their hospital's and not their disease's, so the backbone's features count only 
 The constants were chosen on the validation films.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,7 +19,6 @@ from zsdx.language.clause import Disease, Place
 from zsdx.scoring.combine import Verdict
 from zsdx.scoring.evidence import Calibration
 from zsdx.scoring.grids import Grids, to_peak, total
-from zsdx.scoring.likeness import whitening
 from zsdx.signs import SIGNS
 from zsdx.vision.attention import pool
 
@@ -111,7 +111,8 @@ class Line:
 
     def leans_on(self) -> list[str]:
         most = self._by_sign.topk(3)
-        return [SIGNS[_CHECKED[i]].name for w, i in zip(*most, strict=True) if w > most.values[0] / 3]
+        least = max(float(most.values[0]) / 3, 0.03)
+        return [SIGNS[_CHECKED[i]].name for w, i in zip(*most, strict=True) if w > least]
 
     def glow(self, grids: Grids) -> Tensor:
         """Where the signs that it leans on show, weighted as they count beside the words."""
@@ -160,9 +161,9 @@ def _regress(x: np.ndarray, start: np.ndarray, y: np.ndarray) -> tuple[np.ndarra
     return best.x, -best.fun - np.linalg.slogdet(curvature)[1] / 2
 
 
-def _against_negatives(line: Line, odds: Tensor, traits: Tensor, having: Tensor, usual: Tensor) -> Line:
+def _against_negatives(line: Line, odds: Tensor, traits: Tensor, having: Tensor, whitened: Tensor) -> Line:
     """Add what the traits say, as far as they part the examples better than the words and signs do."""
-    basis, centre, middle = _TRAITS * whitening(usual), traits.mean(0), float(odds.mean())
+    basis, centre, middle = _TRAITS * whitened, traits.mean(0), float(odds.mean())
     columns = [_RESCALE * (odds - middle), torch.full_like(odds, _LEVEL), (traits - centre) @ basis]
     x, start, y = torch.column_stack(columns).double().numpy(), odds.numpy(), having.numpy()
     (without, against), (fitted, evidence) = _regress(x[:, :2], start, y), _regress(x, start, y)
@@ -179,15 +180,26 @@ def fit_line(
     references: Grids,
     calibration: Calibration,
     encoder: str,
+    whitened: Tensor,
 ) -> Line:
-    odds = torch.cat([log_odds(described(each.grids, each.calibration)) for each in examples])
+    """`whitened` is the basis that this `encoder`'s traits are compared in."""
+    by_model = defaultdict(list)
+    for each in examples:
+        by_model[each.encoder, each.calibration.offset.numpy().tobytes()].append(each)
+    examples = [each for alike in by_model.values() for each in alike]
+    odds = torch.cat(
+        [
+            log_odds(described(Grids.joined([each.grids for each in alike]), alike[0].calibration))
+            for alike in by_model.values()
+        ]
+    )
     profiles = torch.stack([each.profile for each in examples])
     having = torch.tensor([each.having for each in examples])
     usual = [profile(references, calibration), log_odds(described(references, calibration))]
     line = _from_signs(odds, profiles, having, torch.column_stack(usual))
     own = torch.tensor([each.encoder == encoder for each in examples])
-    if len(having[own].unique()) < 2 or not references.traits.numel():
+    if len(having[own].unique()) < 2 or not whitened.numel():
         return line
     traits = torch.cat([each.grids.traits for each in examples if each.encoder == encoder])
     so_far = line.odds(odds[own], profiles[own], traits)
-    return _against_negatives(line, so_far, traits, having[own], references.traits)
+    return _against_negatives(line, so_far, traits, having[own], whitened)

@@ -48,6 +48,10 @@ class Grids:
         chest, lung, height, across = (torch.from_numpy(np.stack(field)) for field in fields)
         return cls(signs, chest, lung, height, across, torch.stack([film.traits for film in films]))
 
+    @classmethod
+    def joined(cls, parts: Sequence["Grids"]) -> "Grids":
+        return cls(*map(torch.cat, zip(*(vars(part).values() for part in parts), strict=True)))
+
     def some(self, films: slice) -> "Grids":
         return Grids(*(values[films] for values in vars(self).values()))
 

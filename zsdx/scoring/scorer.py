@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from torch import Tensor
@@ -12,6 +13,7 @@ from zsdx.scoring.combine import Found, Verdict, combine
 from zsdx.scoring.evidence import Calibration, Evidence, find
 from zsdx.scoring.examples import Example, Line, Refined, fit_line
 from zsdx.scoring.grids import Grids
+from zsdx.scoring.likeness import whitening
 from zsdx.scoring.site import Site
 from zsdx.signs import INDEX
 from zsdx.vision.encoder import SeenFilm
@@ -33,6 +35,12 @@ class Scorer:
     """A digest of the patch networks alone."""
     _usual: WeakKeyDictionary[Disease, Verdict] = field(default_factory=WeakKeyDictionary, init=False)
     _lines: WeakKeyDictionary[Disease, Line] = field(default_factory=WeakKeyDictionary, init=False)
+
+    @cached_property
+    def whitened(self) -> Tensor:
+        """Empty for a model of a format that kept no traits."""
+        traits = self.references.traits
+        return whitening(traits) if traits.numel() else traits
 
     def grids(self, films: Sequence[SeenFilm]) -> Grids:
         grids = Grids.of(films)
@@ -64,6 +72,7 @@ class Scorer:
                 self.references,
                 self.calibration,
                 self.encoder,
+                self.whitened,
             )
         return self._lines.get(disease)
 

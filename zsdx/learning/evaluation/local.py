@@ -12,7 +12,6 @@ from zsdx.learning.targets import RSNA_OPACITY
 from zsdx.library import built_in
 from zsdx.reports.accuracy import SHOTS, Row
 from zsdx.scoring.examples import Example, Refined
-from zsdx.scoring.likeness import whitening
 from zsdx.scoring.site import LEAST_FILMS
 
 _DRAWS, _SHOTS = 30, (1, 5, 20)
@@ -66,8 +65,7 @@ def _without_words(films: Cohort, examples: Sequence[Example]) -> np.ndarray:
     """The usual baseline: a film's likeness to the mean example, less that to the mean negative."""
     if not examples:
         return np.zeros(len(films.seen))
-    usual = films.model.scorer.references.traits
-    basis, centre = whitening(usual), usual.mean(0)
+    basis, centre = films.model.scorer.whitened, films.model.scorer.references.traits.mean(0)
     sides = [
         [(e.grids.traits[0] - centre) @ basis for e in examples if e.having == it] for it in (True, False)
     ]
