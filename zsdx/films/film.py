@@ -14,6 +14,8 @@ MAX_BYTES = 200_000_000
 MAX_PIXELS = 100_000_000
 MIN_SIDE = 96
 KEPT_SIDE = 1024
+# A large film may be halved to as little as this, which is far quicker than resampling it.
+HALVED_SIDE = 900
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,8 @@ def check_size(name: str, width: int, height: int) -> None:
 
 def shrink(image: Image.Image, aspect: float = 1.0) -> Image.Image:
     """At most `KEPT_SIDE` a side. `aspect` is a stored pixel's height over its width."""
+    if aspect == 1:
+        image = image.reduce(max(1, max(image.size) // HALVED_SIDE))
     width, height = image.width, image.height * aspect
     scale = min(1, KEPT_SIDE / max(width, height))
     size = (max(1, round(width * scale)), max(1, round(height * scale)))
@@ -100,7 +104,7 @@ def shrink(image: Image.Image, aspect: float = 1.0) -> Image.Image:
 
 def sample(values: np.ndarray) -> np.ndarray:
     """Enough of a picture's pixels to judge its range by."""
-    step = max(1, max(values.shape) // 512)
+    step = max(1, max(values.shape) // 320)
     return values[::step, ::step].ravel()
 
 

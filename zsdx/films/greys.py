@@ -68,4 +68,7 @@ def displayed(dataset: Dataset, stored: np.ndarray) -> NDArray[np.uint8]:
     # Each possible value goes through the pipeline once, rather than each of millions of pixels.
     unsigned = np.dtype(f"u{stored.itemsize}")
     possible = np.arange(256**stored.itemsize, dtype=unsigned).view(stored.dtype)
-    return to_bytes(levels(possible), typical)[stored.view(unsigned)]
+    table, shown = to_bytes(levels(possible), typical), np.empty(stored.shape, np.uint8)
+    for top in range(0, len(stored), 32):  # a few rows stay in the processor's cache
+        table.take(stored[top : top + 32].view(unsigned), out=shown[top : top + 32], mode="wrap")
+    return shown

@@ -8,14 +8,12 @@ from pydicom import Dataset, uid
 from pydicom.encaps import generate_frames
 from pydicom.pixels.utils import get_j2k_parameters
 
-from zsdx.films.film import sample
-
-_LEAST_SIDE = 900
+from zsdx.films.film import HALVED_SIDE, sample
 
 
 def reduced(dataset: Dataset) -> np.ndarray | None:
     """A large grey film's stored values at a lower resolution, or None if it must be decoded whole."""
-    halvings = min(int(np.log2(max(dataset.Rows, dataset.Columns) / _LEAST_SIDE)), 2)
+    halvings = min(int(np.log2(max(dataset.Rows, dataset.Columns) / HALVED_SIDE)), 2)
     if (
         halvings < 1
         or dataset.file_meta.TransferSyntaxUID not in (uid.JPEG2000, uid.JPEG2000Lossless)
