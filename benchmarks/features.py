@@ -58,8 +58,10 @@ def on_the_command_line(root):
 
 def in_python(root):
     model, film = zsdx.load(), zsdx.read_film(FILM)
-    for number in range(500):  # all different
-        Image.fromarray(film.pixels[number % 20 :, number // 20 :]).save(root / f"{number}.bmp")
+    for number in range(500):  # each with a mark elsewhere, or they would count as one example
+        left, top = 150 + 30 * (number % 20), 150 + 25 * (number // 20)
+        (picture := Image.fromarray(film.pixels).copy()).paste(150, (left, top, left + 60, top + 60))
+        picture.save(root / f"{number}.bmp")
     seen, disease = list(model.see_files(root.glob("*.bmp"))), model.describe("A", SHORT)
     readings = model.read(seen, [model.describe(*pair) for pair in model.library.items()])
     row("`describe`, 50 and 3,700 characters", lambda text: call(model.describe, "A", text), SHORT, LONG)

@@ -68,9 +68,7 @@ def own_films(page, files):
 
     uploaders = page.locator("input[type=file]")
     go(page, "Examples")
-    report(
-        "Attaching 20 examples", until(lambda: uploaders.first.set_input_files(files[:20]), "Examples: 20")
-    )
+    report("Attaching 20 examples", until(lambda: uploaders.first.set_input_files(files[:20]), "Added to"))
     go(page, "Check")
     until(lambda: uploaders.first.set_input_files(files[20:40]), "with the disease: 20")
     report(
