@@ -54,6 +54,7 @@ def test_the_viewer(page):
     choose(page, "Heatmap of", "Tuberculosis")
     expect(page.get_by_role("table", name="Evidence for Tuberculosis")).to_contain_text("not checked on real")
     assert plot(page, "clauses", "plot.layout.images.length") > 3
+    choose(page, "Heatmap of", "Nodule or mass")
     assert plot(page, "film", "plot.layout.annotations.map(a => [a.text, a.x])") == [["R", 0], ["L", 1]]
     page.locator(".st-key-film").hover()
     page.locator(".st-key-film [data-title='Zoom in']").click()
@@ -193,7 +194,7 @@ def test_comparisons(page):
 
 def test_the_accuracy_page_shows_the_saved_results(page, model):
     go(page, "How well it works")
-    expect(page.get_by_text(f"Model {model.version}")).to_be_visible()
+    expect(page.get_by_text(f"model, {model.version}")).to_be_visible()
     expect(page.get_by_role("table", name="Unseen diseases")).to_contain_text("control: lungs blanked out")
     expect(page.locator(".scatterlayer .js-line").first).to_be_attached()
 

@@ -35,5 +35,5 @@ def reduced(dataset: Dataset) -> np.ndarray | None:
         return None
     values = values >> (8 * values.itemsize - dataset.BitsStored)  # Pillow fills the whole word
     # Lettering far outside the film's range blurs into levels that would pass for the film's own.
-    least, low, high, most = np.percentile(sample(values), [0.01, 1, 99, 99.99])
-    return values if most - least < 2 * (high - low) else None
+    least, low, high, most = np.percentile(sample(values), [0.01, 10, 90, 99.99])
+    return values if most - least < 3.5 * (high - low) else None
