@@ -1,5 +1,6 @@
 """The command line. Heavy imports wait inside each command, so that `--help` answers at once."""
 
+import gc
 import sys
 
 import typer
@@ -24,8 +25,12 @@ for command in (
 
 
 def main() -> None:
+    # Importing torch makes a million objects that are never garbage, and each would be searched many times.
+    gc.set_threshold(50_000)
     try:
         cli()
     except (ZsdxError, OSError) as error:
         typer.echo(f"Error: {error}", err=True)
         sys.exit(2)
+    finally:
+        gc.freeze()
