@@ -51,3 +51,4 @@ SIGNS = (
     Sign("low lung volumes", False, "lung shape"),
 )
 INDEX = {sign.name: index for index, sign in enumerate(SIGNS)}
+CHECKED = [index for index, sign in enumerate(SIGNS) if sign.checked]

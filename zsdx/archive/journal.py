@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from zsdx.archive.job import Job, Outcome
 from zsdx.errors import ZsdxError
 from zsdx.films.sources import Source
-from zsdx.scoring.examples import Refined
+from zsdx.scoring.examples import examples_of
 
 FORMAT_VERSION = 1
 
@@ -33,9 +33,7 @@ def _asked(job: Job) -> bytes:
         (
             disease.name,
             [clause.to_json() for clause in disease.clauses],
-            sorted((e.having, round(float(e.profile.sum()), 1)) for e in disease.examples)
-            if isinstance(disease, Refined)
-            else [],
+            sorted((e.having, round(float(e.profile.sum()), 1)) for e in examples_of(disease)),
         )
         for disease in job.diseases
     ]

@@ -16,7 +16,7 @@ from zsdx.language.clause import Disease
 from zsdx.learning.evaluation.measures import auroc_row
 from zsdx.parallel import chunks
 from zsdx.reports.accuracy import Row
-from zsdx.scoring.examples import Refined
+from zsdx.scoring.examples import examples_of
 from zsdx.scoring.model import Model
 from zsdx.vision.encoder import SeenFilm
 
@@ -101,7 +101,7 @@ def check(
     model: Model, disease: Disease, having: Iterable[Film | SeenFilm], lacking: Iterable[Film | SeenFilm]
 ) -> Check:
     """Score films with a disease and films without it. Its own examples would flatter it."""
-    examples, left_out = disease.examples if isinstance(disease, Refined) else (), 0
+    examples, left_out = examples_of(disease), 0
     cases: dict[bytes, Case] = {}
     for kind, films in ((True, having), (False, lacking)):
         for some in chunks(enumerate(model.seeing(films)), 64):

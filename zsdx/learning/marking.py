@@ -19,10 +19,7 @@ class Exam:
     def __init__(self, films: list[TrainingFilm], size: int, anchors: Tensor) -> None:
         self._anchors = anchors
         self._squares = [framing.cut(film.pixels, film.frame, size) for film in films]
-        outlines = (
-            np.stack([framing.resample(lung, f.surveyed, f.frame, (64, 64)) for lung in f.lungs.astype("f4")])
-            for f in films
-        )
+        outlines = (framing.outlines_in(f.lungs.astype("f4"), f.surveyed, f.frame) for f in films)
         self.areas = torch.from_numpy(np.stack([search_areas(locate(o, size // STRIDE)) for o in outlines]))
         self._having, self._weight = targets.firm_targets([film.record for film in films])
 

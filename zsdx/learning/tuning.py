@@ -29,13 +29,12 @@ from zsdx.progress import tell
 from zsdx.scoring.evidence import Calibration, sign_odds
 from zsdx.scoring.grids import Grids
 from zsdx.scoring.model import Model
-from zsdx.signs import ABNORMAL, INDEX, SIGNS
+from zsdx.signs import ABNORMAL, CHECKED, INDEX, SIGNS
 from zsdx.vision.attention import pool, search_areas
 from zsdx.vision.framing import standardise
 from zsdx.vision.networks import PatchNet
 
 _BATCH, _LEAST_FILMS, _MOST_CLASSES = 16, 5, 50
-_CHECKED = [index for index, sign in enumerate(SIGNS) if sign.checked]
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ class Classes:
     def targets(self, record: Record) -> np.ndarray:
         """For each sign and then each class: 1, 0, or NaN where the labels do not say."""
         target = np.full(len(SIGNS), np.nan, np.float32)
-        target[_CHECKED] = 0 if self.is_normal(record) else np.nan
+        target[CHECKED] = 0 if self.is_normal(record) else np.nan
         for sign, there in filter(None, map(self.signs.get, record.labels)):
             target[[sign, INDEX[ABNORMAL]] if there else sign] = there
         return np.append(target, [name in record.labels for name in self.names]).astype(np.float32)

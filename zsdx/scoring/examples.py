@@ -19,11 +19,9 @@ from zsdx.language.clause import Disease, Place
 from zsdx.scoring.combine import Verdict
 from zsdx.scoring.evidence import Calibration
 from zsdx.scoring.grids import Grids, to_peak, total
-from zsdx.signs import SIGNS
+from zsdx.signs import CHECKED, SIGNS
 from zsdx.vision.attention import pool
 
-# A sign that was never checked on real films may be raised by a machine's grain alone.
-_CHECKED = [index for index, sign in enumerate(SIGNS) if sign.checked]
 _WORDS_WORTH = 4  # examples
 _PULL, _CHOOSY, _HEAD_START, _LEAST_SPREAD = 3.5, 2.0, 3.0, 0.7
 _TRAITS, _RESCALE, _LEVEL = 40**0.5, 0.15, 2.0  # prior standard deviations
@@ -31,7 +29,8 @@ _TRAITS, _RESCALE, _LEVEL = 40**0.5, 0.15, 2.0  # prior standard deviations
 
 def profile(grids: Grids, calibration: Calibration) -> Tensor:
     """Each checked sign's log-odds: anywhere, by extent, on the clearer side, and in four regions."""
-    maps = grids.signs[:, _CHECKED]
+    # A sign that was never checked on real films may be raised by a machine's grain alone.
+    maps = grids.signs[:, CHECKED]
 
     def within(region: Tensor) -> Tensor:
         return pool(maps, (grids.chest * region)[:, None])
@@ -43,7 +42,7 @@ def profile(grids: Grids, calibration: Calibration) -> Tensor:
         *(within(grids.zone(Place(zone=zone))) for zone in ("upper", "lower")),
         *(within(grids.depth(Place(depth=depth))) for depth in ("peripheral", "central")),
     ]
-    return (torch.stack(measures, 1) * calibration.scale[_CHECKED] + calibration.offset[_CHECKED]).flatten(1)
+    return (torch.stack(measures, 1) * calibration.scale[CHECKED] + calibration.offset[CHECKED]).flatten(1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,7 +71,7 @@ class Refined(Disease):
     @classmethod
     def of(cls, disease: Disease, examples: Sequence[Example]) -> Disease:
         """The disease with these examples as well. Negatives wait for a first confirmed film."""
-        every = (*(disease.examples if isinstance(disease, Refined) else ()), *examples)
+        every = (*examples_of(disease), *examples)
         if not any(example.having for example in every):
             return disease
         return cls(disease.name, disease.description, disease.clauses, disease.caution, every)
@@ -81,6 +80,10 @@ class Refined(Disease):
         having = sum(example.having for example in self.examples)
         lacking = len(self.examples) - having
         return f"{having} confirmed film{'s' * (having > 1)}" + f" and {lacking} without it" * bool(lacking)
+
+
+def examples_of(disease: Disease) -> tuple[Example, ...]:
+    return disease.examples if isinstance(disease, Refined) else ()
 
 
 def log_odds(verdict: Verdict) -> Tensor:
@@ -107,16 +110,16 @@ class Line:
 
     @property
     def _by_sign(self) -> Tensor:
-        return self.signs.view(-1, len(_CHECKED)).sum(0).clamp_min(0)
+        return self.signs.view(-1, len(CHECKED)).sum(0).clamp_min(0)
 
     def leans_on(self) -> list[str]:
         most = self._by_sign.topk(3)
         least = max(float(most.values[0]) / 3, 0.03)
-        return [SIGNS[_CHECKED[i]].name for w, i in zip(*most, strict=True) if w > least]
+        return [SIGNS[CHECKED[i]].name for w, i in zip(*most, strict=True) if w > least]
 
     def glow(self, grids: Grids) -> Tensor:
         """Where the signs that it leans on show, weighted as they count beside the words."""
-        maps = torch.einsum("fshw,s->fhw", grids.signs[:, _CHECKED].sigmoid(), self._by_sign)
+        maps = torch.einsum("fshw,s->fhw", grids.signs[:, CHECKED].sigmoid(), self._by_sign)
         return to_peak(maps * grids.chest) * self._by_sign.sum()
 
 

@@ -18,7 +18,7 @@ from zsdx.language.encoder import TextEncoder
 from zsdx.parallel import chunks
 from zsdx.scoring.batch import Batch
 from zsdx.scoring.evidence import sign_odds
-from zsdx.scoring.examples import Example, Refined
+from zsdx.scoring.examples import Example, Refined, examples_of
 from zsdx.scoring.grids import Grids
 from zsdx.scoring.reading import Reading
 from zsdx.scoring.scorer import Scorer
@@ -123,7 +123,7 @@ class Model:
         negatives: Iterable[Film | SeenFilm] = (),
     ) -> Disease:
         """The disease as its words and these films define it. It keeps their embeddings, not the films."""
-        had = disease.examples if isinstance(disease, Refined) else ()
+        had = examples_of(disease)
         added = self.examples(confirmed, True, had)
         refined = Refined.of(disease, added + self.examples(negatives, False, [*had, *added]))
         if not isinstance(refined, Refined):
@@ -148,6 +148,7 @@ class Model:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write it to a new folder, for `zsdx.load`."""
-        from zsdx.scoring.storage import save_new
+        from zsdx.scoring.storage import check_unused, save_model
 
-        save_new(Path(folder), self)
+        check_unused(Path(folder))
+        save_model(Path(folder), self)

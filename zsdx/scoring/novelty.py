@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from zsdx.scoring.grids import Grids, total
+from zsdx.scoring.pattern import one_sided
 from zsdx.signs import ABNORMAL, INDEX, SIGNS
 
 # The vaguest signs rise with every other, so they could never be explained.
@@ -16,7 +17,6 @@ _SPECIFIC = [
 ]
 # In log-odds. On the validation films, it flags about a tenth of those whose diseases were asked about.
 _MARGIN = 0.75
-_LOPSIDED = 0.65
 
 
 def strangeness(odds: Tensor, scores: Sequence[Tensor]) -> Tensor:
@@ -28,7 +28,7 @@ def strangeness(odds: Tensor, scores: Sequence[Tensor]) -> Tensor:
 def plainest_in_words(odds: Tensor, grids: Grids) -> list[str]:
     """What each film shows most, as the start of a description. Films are grouped by it."""
     shadow = grids.signs[:, INDEX["lung opacity"]].sigmoid() ** 2 * grids.chest
-    lopsided = (2 * total(shadow * grids.side("left")) / total(shadow) - 1).abs() > _LOPSIDED
+    lopsided = one_sided(grids, shadow / total(shadow)[:, None, None]) > 0
     signs = [SIGNS[_SPECIFIC[index]] for index in odds[:, _SPECIFIC].argmax(1).tolist()]
     # The model hardly tells one shadow from another, but it does tell where they lie.
     return [

@@ -31,6 +31,11 @@ def _in_one_focus(mass: Tensor, reach: float) -> Tensor:
     return (near @ mass @ near).amax(dim=(1, 2))
 
 
+def one_sided(grids: Grids, mass: Tensor) -> Tensor:
+    """Above 0 for a map, which sums to 1, that lies in one lung and not in both."""
+    return (2 * total(mass * grids.side("left")) - 1).abs() - 0.65
+
+
 def truths(grids: Grids, shown: Tensor, place: Place, lump: bool) -> dict[str, Tensor]:
     """For each part of the place that is stated, the log-odds that it is true of each film's map."""
     shown = to_peak(shown) ** 2  # the faint halo around a lesion is not its extent
@@ -41,8 +46,7 @@ def truths(grids: Grids, shown: Tensor, place: Place, lump: bool) -> dict[str, T
         mass = mass * grids.side(place.side)
         mass = mass / total(mass)[:, None, None]
     elif place.side != "any":
-        lopsided = (2 * total(mass * grids.side("left")) - 1).abs()
-        odds["side"] = (4.6 if place.side == "one" else -4.6) * (lopsided - 0.65)
+        odds["side"] = (4.6 if place.side == "one" else -4.6) * one_sided(grids, mass)
     if place.zone != "any":
         (top, bottom), middle = _MIDDLES[place.zone], total(mass * grids.height)
         odds["zone"] = 15 * torch.minimum(middle - top, bottom - middle)

@@ -75,11 +75,6 @@ def save_model(folder: Path, model: Model) -> None:
     (folder / "config.json").write_text(json.dumps(stored, indent=2) + "\n", "utf-8")
 
 
-def save_new(folder: Path, model: Model) -> None:
-    check_unused(folder)
-    save_model(folder, model)
-
-
 def check_unused(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise ModelError(f"{folder} is not empty. Give a new folder.")

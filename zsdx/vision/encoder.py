@@ -23,7 +23,6 @@ from zsdx.vision.precision import steady
 from zsdx.vision.survey import Admitted, admit
 
 MAP_SIDE = 128
-_OUTLINE_SIDE = 64
 # More than this outgrow a processor's cache.
 _ON_CPU = 4
 
@@ -103,9 +102,7 @@ class ImageEncoder:
     def _frame(self, admitted: Admitted) -> _Framed:
         survey = admitted.survey
         frame = framing.around_lungs(survey.lungs, survey.window)
-        lungs = np.stack(
-            [framing.resample(lung, survey.window, frame, (_OUTLINE_SIDE,) * 2) for lung in survey.lungs]
-        )
+        lungs = framing.outlines_in(survey.lungs, survey.window, frame)
         square = framing.cut(admitted.inner, frame, self.size)
         small = framing.cut(square, framing.whole(square), SURVEY_SIZE)
         return _Framed(frame, square, small, lungs.max(axis=0), locate(lungs, self.size // STRIDE))

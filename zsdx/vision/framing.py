@@ -13,6 +13,7 @@ Floats = NDArray[np.float32]
 _FLAT = 6
 # The window's side over the lungs' longer side: room for the pleura and the hidden lung bases.
 _MARGIN = 1.26
+_OUTLINE_SIDE = 64
 
 
 @dataclass(frozen=True)
@@ -112,3 +113,8 @@ def resample(values: Floats, source: Window, target: Window, shape: tuple[int, i
         shape[::-1], Image.Transform.AFFINE, (step, 0, x, 0, step, y), Image.Resampling.BILINEAR
     )
     return np.asarray(moved)
+
+
+def outlines_in(lungs: Floats, source: Window, frame: Window) -> Floats:
+    """Both lungs' outlines, which span `source`, over `frame`."""
+    return np.stack([resample(lung, source, frame, (_OUTLINE_SIDE,) * 2) for lung in lungs])
