@@ -1,26 +1,46 @@
-"""Work spread over this computer's cores. Decoders, Pillow and NumPy let other threads run meanwhile."""
+"""Work spread over this computer's cores. Decoders, NumPy and torch let other threads run meanwhile."""
 
+import math
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
-from typing import TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 U = TypeVar("U")
 
 # Each thread may hold a decoded film, so there are not too many.
 THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 16)
-
-
-def each(work: Callable[[T], U], items: Sequence[T]) -> list[U]:
-    if len(items) < 2:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(THREADS) as pool:
-        return list(pool.map(work, items))
+# In chunks for each thread: enough to keep it busy while the caller works on earlier results.
+_AHEAD = 4
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
     left = iter(items)
     while chunk := list(islice(left, size)):
         yield chunk
+
+
+def side_by_side(work: Callable[[list[T]], Sequence[U]], items: Iterable[T], size: int) -> Iterator[U]:
+    """The results of `work` on up to `size` items at a time, in order, and only a little ahead of need."""
+    left = iter(items)
+    first = list(islice(left, size * THREADS))
+    pool, under_way = ThreadPoolExecutor(THREADS), deque[Future[Sequence[U]]]()
+    try:
+        for chunk in chunks(chain(first, left), math.ceil(len(first) / THREADS)):
+            under_way.append(pool.submit(work, chunk))
+            while under_way and (len(under_way) > _AHEAD * THREADS or under_way[0].done()):
+                yield from under_way.popleft().result()
+        while under_way:
+            yield from under_way.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def on_each(kind: type[T], items: Sequence[Any], work: Callable[[list[T]], Iterable[U]]) -> list[Any]:
+    """The items, with those of one kind put through `work` together. The others keep their places."""
+    chosen = [item for item in items if isinstance(item, kind)]
+    results = iter(work(chosen) if chosen else ())
+    return [next(results) if isinstance(item, kind) else item for item in items]

@@ -9,7 +9,6 @@ from zsdx.app.loaded import model
 from zsdx.errors import FilmError, ViewError
 from zsdx.films import Film
 from zsdx.films.sources import Source
-from zsdx.parallel import chunks
 
 if TYPE_CHECKING:  # these import torch, which the first page does not wait for
     from zsdx.scoring.batch import Batch
@@ -76,7 +75,7 @@ class Worklist:
         # After a click, the old run of the page goes on for a moment beside the new one.
         with self._lock:
             some = self.pending[: model.image.at_once]
-            for film in model.image.see_all(some):
+            for film in model.image.see(some):
                 if isinstance(film, FilmError):
                     doubted = film.film if isinstance(film, ViewError) else None
                     self.refusals.append(Refusal(film.name, film.reason, doubted))
@@ -95,10 +94,10 @@ class Worklist:
         """Under another model. Each film is already the right way up, and keeps the note that says so."""
         with self._lock:
             # A copy that was only adapted to a site sees as the original does.
-            for some in chunks(self.items * (model.digest != before.digest), model.image.at_once):
-                for item, seen in zip(some, model.image.see([i.seen.film for i in some], True), strict=True):
-                    assert not isinstance(seen, FilmError)
-                    item.seen = replace(seen, notes=tuple(dict.fromkeys(item.seen.notes + seen.notes)))
+            items = self.items * (model.digest != before.digest)
+            for item, seen in zip(items, model.image.see([i.seen.film for i in items], True), strict=True):
+                assert not isinstance(seen, FilmError)
+                item.seen = replace(seen, notes=tuple(dict.fromkeys(item.seen.notes + seen.notes)))
             self._batch = None
 
     def batch(self) -> "Batch":

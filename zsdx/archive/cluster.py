@@ -29,11 +29,11 @@ def _model(folder: Path | None, version: str) -> Model:
 def _on_worker(job: Job, sources: Sequence[Source]) -> list[Outcome]:
     with _LOADING:
         model = _model(job.model_folder, job.model_version)
-    return score(model, job, sources)
+    return list(score(model, job, sources))
 
 
-def on_cluster(address: str, job: Job, batches: Iterable[Sequence[Source]]) -> Iterator[list[Outcome]]:
-    """Each batch's outcomes, in order. The scheduler gives a lost worker's batches to another."""
+def on_cluster(address: str, job: Job, batches: Iterable[Sequence[Source]]) -> Iterator[Outcome]:
+    """The outcomes, in order. The scheduler gives a lost worker's batches to another."""
     try:
         from distributed import Client, KilledWorker
     except ImportError:
@@ -46,8 +46,8 @@ def on_cluster(address: str, job: Job, batches: Iterable[Sequence[Source]]) -> I
                 # Closed over, so that Dask does not look inside them, or log their names.
                 under_way.append(client.submit(lambda some=batch: _on_worker(job, some), pure=False))
                 while len(under_way) > 3 * max(sum(client.nthreads().values()), 1):
-                    yield under_way.popleft().result()
+                    yield from under_way.popleft().result()
             while under_way:
-                yield under_way.popleft().result()
+                yield from under_way.popleft().result()
     except (TimeoutError, KilledWorker, CancelledError) as error:
         raise ZsdxError(f"The cluster at {address} cannot go on: {error}") from None

@@ -1,12 +1,13 @@
 """The one function that turns files into results, wherever it runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from zsdx.errors import ExportError, FilmError
 from zsdx.films.sources import Source
 from zsdx.language.clause import Disease
+from zsdx.parallel import chunks, on_each
 from zsdx.reports.streams import Format
 from zsdx.scoring.model import Model
 from zsdx.scoring.reading import Reading
@@ -35,7 +36,8 @@ class Outcome:
     reading: Reading | None = None
 
 
-def _outcome(job: Job, name: str, result: Reading | FilmError) -> Outcome:
+def _outcome(job: Job, result: Reading | FilmError) -> Outcome:
+    name = result.film.name if isinstance(result, Reading) else result.name
     outcome = Outcome(name, job.format.entry(result), isinstance(result, Reading))
     if isinstance(result, Reading):
         outcome.reading = result if job.keep else None
@@ -49,10 +51,7 @@ def _outcome(job: Job, name: str, result: Reading | FilmError) -> Outcome:
     return outcome
 
 
-def score(model: Model, job: Job, sources: Sequence[Source]) -> list[Outcome]:
-    seen = list(model.image.see_all(sources, job.any_view))
-    readings = iter(model.read([film for film in seen if isinstance(film, SeenFilm)], job.diseases))
-    return [
-        _outcome(job, source.name, next(readings) if isinstance(film, SeenFilm) else film)
-        for source, film in zip(sources, seen, strict=True)
-    ]
+def score(model: Model, job: Job, sources: Iterable[Source]) -> Iterator[Outcome]:
+    for seen in chunks(model.image.see(sources, job.any_view), model.image.at_once):
+        for result in on_each(SeenFilm, seen, lambda films: model.read(films, job.diseases)):
+            yield _outcome(job, result)

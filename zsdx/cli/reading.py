@@ -4,8 +4,6 @@ import json
 import os
 import sys
 from contextlib import ExitStack
-from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -84,7 +82,7 @@ def score(
     from zsdx.archive import journal
     from zsdx.archive.cluster import on_cluster
     from zsdx.archive.job import Job
-    from zsdx.archive.job import score as score_some
+    from zsdx.archive.job import score as score_here
     from zsdx.films.sources import in_paths
     from zsdx.parallel import chunks
     from zsdx.progress import track
@@ -105,10 +103,9 @@ def score(
     own = {path.resolve() for path in (dicom, *((out, *journal.beside(out)) if out else ())) if path}
     with ExitStack() as held:
         results = held.enter_context(journal.resumed(out, job)) if out else journal.Printed(form.heading())
-        batches = chunks(results.left(in_paths(paths, own)), model.image.at_once)
-        outcomes = chain.from_iterable(
-            on_cluster(cluster, job, batches) if cluster else map(partial(score_some, model, job), batches)
-        )
+        left = results.left(in_paths(paths, own))
+        batches = chunks(left, model.image.at_once)
+        outcomes = on_cluster(cluster, job, batches) if cluster else score_here(model, job, left)
         # On a terminal the results are the progress, and a bar would be drawn through them.
         total, kept = 0 if live else sum(1 for _ in results.left(in_paths(paths, own))), list[zsdx.Reading]()
         for outcome in outcomes if live else track(outcomes, "Scoring", total):

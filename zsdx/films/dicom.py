@@ -124,6 +124,9 @@ def _decode(name: str, dataset: Dataset) -> np.ndarray:
     check_stream(name, dataset)
     if (smaller := wavelets.reduced(dataset)) is not None:
         return smaller
+    if not syntax.is_compressed and dataset.PhotometricInterpretation.startswith("MONOCHROME"):
+        # No copy is made, and `displayed` masks the unused bits.
+        return pixel_array(dataset, index=0, view_only=True, correct_unused_bits=False)
     return pixel_array(
         dataset, index=0, decoding_plugin=jpeg_plugin.NAME if jpeg_plugin.is_available(syntax) else ""
     )
@@ -141,13 +144,12 @@ def read_dicom(name: str, data: bytes) -> Film:
         colours = (
             stored if stored.itemsize == 1 else (stored * (255 / max(int(stored.max()), 1))).astype(np.uint8)
         )
-        image = to_grey(name, Image.fromarray(colours))
+        shown = to_grey(name, Image.fromarray(colours))
     else:
-        image = Image.fromarray(displayed(dataset, stored))
-    pixels = np.asarray(shrink(image, _aspect(dataset)))
+        shown = displayed(dataset, stored)
     return Film(
         name,
-        pixels,
+        shrink(shown, _aspect(dataset)),
         _identity(dataset),
         _text(dataset, "ViewPosition").upper(),
         _text(dataset, "BodyPartExamined").upper(),

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from zsdx.errors import FilmError
 
@@ -92,14 +92,15 @@ def check_size(name: str, width: int, height: int) -> None:
         raise FilmError(name, f"The picture is only {width} by {height} pixels. Export it at full size.")
 
 
-def shrink(image: Image.Image, aspect: float = 1.0) -> Image.Image:
+def shrink(pixels: NDArray[np.uint8], aspect: float = 1.0) -> NDArray[np.uint8]:
     """At most `KEPT_SIDE` a side. `aspect` is a stored pixel's height over its width."""
-    if aspect == 1:
-        image = image.reduce(max(1, max(image.size) // HALVED_SIDE))
-    width, height = image.width, image.height * aspect
+    while max(pixels.shape) >= 2 * HALVED_SIDE and min(pixels.shape) > 1:
+        rows, columns = (side // 2 for side in pixels.shape)
+        pixels = cv2.resize(pixels[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+    width, height = pixels.shape[1], pixels.shape[0] * aspect
     scale = min(1, KEPT_SIDE / max(width, height))
     size = (max(1, round(width * scale)), max(1, round(height * scale)))
-    return image.resize(size, Image.Resampling.BICUBIC, reducing_gap=1.0)
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC)
 
 
 def sample(values: np.ndarray) -> np.ndarray:

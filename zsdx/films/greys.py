@@ -1,5 +1,6 @@
 """DICOM's grey pipeline: padding, modality LUT, one VOI step, and one inversion."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from pydicom import Dataset
@@ -58,7 +59,12 @@ def displayed(dataset: Dataset, stored: np.ndarray) -> NDArray[np.uint8]:
         dataset.PhotometricInterpretation == "MONOCHROME1" or dataset.get("PresentationLUTShape") == "INVERSE"
     )
 
+    # pydicom clears the unused bits of compressed pixels, by the stream's own depth.
+    plain = not dataset.file_meta.TransferSyntaxUID.is_compressed
+    unused = max(dataset.BitsAllocated - dataset.BitsStored, 0) if plain else 0
+
     def levels(values: np.ndarray) -> np.ndarray:
+        values = values << unused >> unused
         shown = _of_interest(dataset, _modality(dataset, values.astype(float))) * (-1 if inverted else 1)
         return np.where(_is_padding(dataset, values), np.nan, shown)
 
@@ -67,8 +73,7 @@ def displayed(dataset: Dataset, stored: np.ndarray) -> NDArray[np.uint8]:
         return np.vstack([to_bytes(levels(rows), typical) for rows in np.array_split(stored, 16)])
     # Each possible value goes through the pipeline once, rather than each of millions of pixels.
     unsigned = np.dtype(f"u{stored.itemsize}")
-    possible = np.arange(256**stored.itemsize, dtype=unsigned).view(stored.dtype)
-    table, shown = to_bytes(levels(possible), typical), np.empty(stored.shape, np.uint8)
-    for top in range(0, len(stored), 32):  # a few rows stay in the processor's cache
-        table.take(stored[top : top + 32].view(unsigned), out=shown[top : top + 32], mode="wrap")
-    return shown
+    codes, table = stored.view(unsigned), np.zeros(256**stored.itemsize, np.uint8)
+    possible = np.arange(int(codes.max()) + 1, dtype=unsigned).view(stored.dtype)
+    table[: len(possible)] = to_bytes(levels(possible), typical)
+    return cv2.LUT(codes, table)

@@ -1,6 +1,7 @@
 """JPEG 2000 at half its size or less, which takes a quarter of the time or less."""
 
 import io
+import os
 
 import numpy as np
 from PIL import Image
@@ -9,6 +10,10 @@ from pydicom.encaps import generate_frames
 from pydicom.pixels.utils import get_j2k_parameters
 
 from zsdx.films.film import HALVED_SIDE, sample
+from zsdx.parallel import THREADS
+
+# No other thread runs while Pillow decodes, so OpenJPEG has to use the cores itself.
+os.environ.setdefault("OPJ_NUM_THREADS", str(THREADS))
 
 
 def reduced(dataset: Dataset) -> np.ndarray | None:

@@ -58,7 +58,7 @@ def seen_films(image: ImageEncoder, records: Sequence[Record], any_view: bool) -
     """Without their pixels. A film that is refused is named, and left out."""
     seen = {}
     sources = [Source.of(record.path) for record in records]
-    for record, film in zip(track(records, "Reading films"), image.see_all(sources, any_view), strict=True):
+    for record, film in zip(track(records, "Reading films"), image.see(sources, any_view), strict=True):
         if isinstance(film, FilmError):
             tell(f"Left out: {film}")
         else:

@@ -18,6 +18,7 @@ from zsdx.scoring.reading import NONE_OF_THESE, NORMAL, Lazy, Reading
 from zsdx.scoring.scorer import Scorer
 from zsdx.signs import ABNORMAL, INDEX
 from zsdx.vision.encoder import SeenFilm
+from zsdx.vision.precision import one_core
 
 # Looked for on every film, whatever was asked: the sign, its size, and the score that raises it.
 ALERTS = {
@@ -49,6 +50,8 @@ class _Answer:
 
 
 class Batch:
+    # The cores are seeing the next films meanwhile, and torch's idle threads would spin on them.
+    @one_core()
     def __init__(self, scorer: Scorer, films: Sequence[SeenFilm]) -> None:
         self.scorer = scorer
         self.films = tuple(films)
@@ -110,6 +113,7 @@ class Batch:
         found = answer.found or self.scorer.found(grids, disease)
         return Look(self.scorer, self.films[block], grids, disease, found, answer.verdict.score[block])
 
+    @one_core()
     def read(self, diseases: Iterable[Disease]) -> list[Reading]:
         listed = list(diseases)
         by_name = {disease.name: disease for disease in listed}

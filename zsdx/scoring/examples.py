@@ -25,6 +25,8 @@ from zsdx.vision.attention import pool
 _WORDS_WORTH = 4  # examples
 _PULL, _CHOOSY, _HEAD_START, _LEAST_SPREAD = 3.5, 2.0, 3.0, 0.7
 _TRAITS, _RESCALE, _LEVEL = 40**0.5, 0.15, 2.0  # prior standard deviations
+# Processors and releases differ by under 0.003 on one film, and two films by 0.02 or more.
+_SAME_FILM = 0.008
 
 
 def profile(grids: Grids, calibration: Calibration) -> Tensor:
@@ -61,7 +63,7 @@ class Example:
 
     def is_of(self, traits: Tensor) -> bool:
         own = self.grids.traits[0]
-        return own.shape == traits.shape and torch.allclose(own, traits, atol=0.01)
+        return own.shape == traits.shape and bool((own - traits).square().mean().sqrt() < _SAME_FILM)
 
 
 @dataclass(frozen=True, eq=False)

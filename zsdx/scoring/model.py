@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -15,7 +16,6 @@ from zsdx.films import Film
 from zsdx.films.sources import in_paths
 from zsdx.language.clause import Clause, Disease
 from zsdx.language.encoder import TextEncoder
-from zsdx.parallel import chunks
 from zsdx.scoring.batch import Batch
 from zsdx.scoring.evidence import sign_odds
 from zsdx.scoring.examples import Example, Refined, examples_of
@@ -82,18 +82,18 @@ class Model:
 
     def see(self, film: Film, any_view: bool = False) -> SeenFilm:
         """Run the image encoder. Raises `ViewError` unless it is a frontal chest, or `any_view`."""
-        return _or_raise(self.image.see([film], any_view)[0])
+        return _or_raise(*self.image.see([film], any_view))
 
     def see_files(
         self, paths: Iterable[str | os.PathLike[str]], any_view: bool = False
     ) -> Iterator[SeenFilm | FilmError]:
         """Each film in these files, folders and archives, or why it is refused, as it is read."""
-        return self.image.see_all(in_paths(map(Path, paths)), any_view)
+        return self.image.see(in_paths(map(Path, paths)), any_view)
 
     def seeing(self, films: Iterable[Film | SeenFilm]) -> Iterator[SeenFilm]:
-        for some in chunks(films, self.image.at_once):
-            new = iter(self.image.see([film for film in some if isinstance(film, Film)]))
-            yield from (film if isinstance(film, SeenFilm) else _or_raise(next(new)) for film in some)
+        runs: Iterator[tuple[bool, Any]] = groupby(films, lambda film: isinstance(film, Film))
+        for new, run in runs:
+            yield from map(_or_raise, self.image.see(run) if new else run)
 
     def read(self, films: Iterable[Film | SeenFilm], diseases: Iterable[Disease]) -> list[Reading]:
         """One reading per film. Pass the results of `see` to ask again without the image encoder."""

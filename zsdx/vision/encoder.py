@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import torch
@@ -10,21 +10,21 @@ from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional as F
 
-from zsdx.errors import FilmError, ViewError
+from zsdx.errors import FilmError
 from zsdx.films import Film
 from zsdx.films.sources import Source
-from zsdx.parallel import chunks, each
+from zsdx.parallel import THREADS, on_each, side_by_side
 from zsdx.vision import framing
 from zsdx.vision.anatomy import Anatomy, locate
 from zsdx.vision.familiarity import Familiarity, looks
 from zsdx.vision.framing import Floats, Pixels, Window
 from zsdx.vision.networks import STRIDE, SURVEY_SIZE, PatchNet, SurveyNet, as_batch
-from zsdx.vision.precision import steady
+from zsdx.vision.precision import one_core, quickened
 from zsdx.vision.survey import Admitted, admit
 
 MAP_SIDE = 128
-# More than this outgrow a processor's cache.
-_ON_CPU = 4
+# The films that one thread takes through the networks together. More would outgrow a core's cache.
+_ON_CPU, _ON_GPU = 8, 16
 
 
 @lru_cache(maxsize=64)
@@ -72,6 +72,15 @@ class _Framed:
     anatomy: Anatomy
 
 
+@dataclass(frozen=True)
+class _Quick:
+    survey: SurveyNet
+    """At full precision: rounding would move the frame, and every score with it."""
+    glance: SurveyNet
+    """For the notices alone."""
+    members: list[PatchNet]
+
+
 def _over_lungs(features: Tensor, lungs: Tensor) -> Tensor:
     weight = F.adaptive_avg_pool2d(lungs, features.shape[2]) + 0.05
     even = F.layer_norm(features.permute(0, 2, 3, 1), features.shape[1:2]).flatten(1, 2)
@@ -86,30 +95,31 @@ class ImageEncoder:
     anchors: Tensor
     familiarity: Familiarity
 
-    def __post_init__(self) -> None:
-        for net in (self.survey, *self.members):
-            steady(net)
+    @cached_property
+    def _quick(self) -> _Quick:
+        low = [quickened(net, low=True) for net in self.members]
+        return _Quick(quickened(self.survey, low=False), quickened(self.survey, low=True), low)
 
     @property
-    def _on_gpu(self) -> bool:
-        return not next(self.survey.parameters()).is_cpu
+    def _together(self) -> int:
+        return _ON_CPU if next(self.survey.parameters()).is_cpu else _ON_GPU
 
     @property
     def at_once(self) -> int:
-        """How many films to give `see`."""
-        return 64 if self._on_gpu else 16
+        """How many films keep every core busy, for callers that must stop between some and the next."""
+        return 2 * self._together * THREADS
 
     def _frame(self, admitted: Admitted) -> _Framed:
         survey = admitted.survey
         frame = framing.around_lungs(survey.lungs, survey.window)
         lungs = framing.outlines_in(survey.lungs, survey.window, frame)
-        square = framing.cut(admitted.inner, frame, self.size)
+        square = framing.cut(admitted.inner, frame, self.size, gap=1.5)
         small = framing.cut(square, framing.whole(square), SURVEY_SIZE)
         return _Framed(frame, square, small, lungs.max(axis=0), locate(lungs, self.size // STRIDE))
 
     def _embed(self, framed: Sequence[_Framed]) -> tuple[Tensor, Tensor]:
         maps, traits = [], []
-        for net in self.members:
+        for net in self._quick.members:
             pictures = as_batch(net, [net.greys(each.square) for each in framed])
             anchors = self.anchors.to(pictures.device)
             along = anchors @ net.project.weight, anchors @ net.project.bias
@@ -122,10 +132,9 @@ class ImageEncoder:
         return torch.stack(maps).mean(0).permute(0, 3, 1, 2).cpu(), torch.cat(traits, 1).cpu()
 
     def _seen(self, admitted: Sequence[Admitted]) -> Iterator[SeenFilm]:
-        framed = each(self._frame, admitted)
-        every, middle = looks(self.survey, [each.small for each in framed])
-        embedded = [self._embed(some) for some in chunks(framed, self.at_once if self._on_gpu else _ON_CPU)]
-        patches, traits = map(torch.cat, zip(*embedded, strict=True))
+        framed = [self._frame(film) for film in admitted]
+        every, middle = looks(self._quick.glance, [each.small for each in framed])
+        patches, traits = self._embed(framed)
         for i, (film, how) in enumerate(zip(admitted, framed, strict=True)):
             notes = self.familiarity.notes(film.film, every[i], middle[i]) + film.notes
             frame = how.frame.moved(*film.offset)
@@ -133,16 +142,12 @@ class ImageEncoder:
                 film.film, notes, frame, patches[i].contiguous(), traits[i].clone(), how.anatomy, how.lungs
             )
 
-    @torch.no_grad()
-    def see(self, films: Sequence[Film], any_view: bool = False) -> list[SeenFilm | ViewError]:
-        """A few films at once, which is quicker than one by one and gives the same."""
-        judged = admit(self.survey, films, any_view) if films else []
-        seen = self._seen([film for film in judged if isinstance(film, Admitted)])
-        return [next(seen) if isinstance(film, Admitted) else film for film in judged]
+    def _see_some(self, any_view: bool, some: Sequence[Source | Film]) -> list[SeenFilm | FilmError]:
+        films = [film.attempt() if isinstance(film, Source) else film for film in some]
+        with torch.no_grad(), one_core():
+            judged = on_each(Film, films, partial(admit, self._quick.survey, any_view=any_view))
+            return on_each(Admitted, judged, self._seen)
 
-    def see_all(self, sources: Iterable[Source], any_view: bool = False) -> Iterator[SeenFilm | FilmError]:
-        """Each file's film, or why it is refused. They are decoded side by side, a few at a time."""
-        for some in chunks(sources, self.at_once):
-            films = each(Source.attempt, some)
-            seen = iter(self.see([film for film in films if isinstance(film, Film)], any_view))
-            yield from (next(seen) if isinstance(film, Film) else film for film in films)
+    def see(self, films: Iterable[Source | Film], any_view: bool = False) -> Iterator[SeenFilm | FilmError]:
+        """Each film, or why it is refused. Every core takes a few films all the way, so none waits."""
+        return side_by_side(partial(self._see_some, any_view), films, self._together)

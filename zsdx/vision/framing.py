@@ -73,14 +73,17 @@ def around_lungs(lungs: Floats, window: Window) -> Window:
     )
 
 
-def cut(pixels: Pixels, window: Window, size: int) -> Pixels:
-    """The window's content at `size` pixels a side, black beyond the picture."""
+def cut(pixels: Pixels, window: Window, size: int, gap: float = 2.0) -> Pixels:
+    """The window's content at `size` pixels a side, black beyond the picture.
+
+    Whole blocks of pixels are averaged first, which is quick, while `gap` times that size is left.
+    """
     left, top = int(np.floor(window.left)), int(np.floor(window.top))
     span = int(np.ceil(window.side)) + 1
     x, y = window.left - left, window.top - top
     square = Image.fromarray(pixels).crop((left, top, left + span, top + span))
     box = (x, y, x + window.side, y + window.side)
-    return np.asarray(square.resize((size, size), Image.Resampling.BICUBIC, box, reducing_gap=2.0))
+    return np.asarray(square.resize((size, size), Image.Resampling.BICUBIC, box, reducing_gap=gap))
 
 
 def equalise(square: Pixels) -> Floats:

@@ -97,7 +97,8 @@ class PatchNet(nn.Module):
         size = pictures.shape[-1]
         if self.soften:
             padded = F.pad(pictures, (1, 1, 1, 1), "replicate")
-            pictures = F.avg_pool2d(F.avg_pool2d(padded, 2, 1), 2, 1)
+            rows = padded[..., :-2, :] + 2 * padded[..., 1:-1, :] + padded[..., 2:, :]
+            pictures = (rows[..., :-2] + 2 * rows[..., 1:-1] + rows[..., 2:]) / 16
         if self.transformer:
             side = round(size / _TOKEN) * self.backbone.feature_info.reduction(0)  # type: ignore[union-attr, operator]
             pictures = F.interpolate(pictures, side, mode="bicubic")

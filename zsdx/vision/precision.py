@@ -1,7 +1,17 @@
 """Which device computes, and how it does its arithmetic."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from functools import cache
+from typing import TypeVar
+
 import torch
+from threadpoolctl import ThreadpoolController
+from timm.layers import GELU, Mlp
 from torch import Tensor, nn
+
+Net = TypeVar("Net", bound=nn.Module)
 
 
 def best_device() -> torch.device:
@@ -14,28 +24,57 @@ def has_bfloat16(device: torch.device) -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-class _Steady(nn.Conv2d):
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Keep this thread's torch to one core. `torch.set_num_threads` would bind later threads too."""
+    torch.get_num_threads()  # torch sets a thread's count when it is first asked
+    with _openmp().limit(limits=1):
+        yield
+
+
+class _Packed(nn.Module):
+    """A convolution by oneDNN, whose weights are laid out for it once and not at every call.
+
+    torch picks a kernel by the size of the batch, and its rounding would then move a film's frame
+    with the films beside it.
+    """
+
+    def __init__(self, layer: nn.Conv2d, precision: torch.dtype = torch.float32, gelu: bool = False) -> None:
+        super().__init__()
+        self.weight, self.bias = (p if p is None else p.to(precision) for p in (layer.weight, layer.bias))
+        self.form = (layer.padding, layer.stride, layer.dilation, layer.groups)
+        self.precision, self.after = precision, ("gelu", [], "none") if gelu else ("none", [], "")
+        self.packed: Tensor | None = None
+
     def forward(self, x: Tensor) -> Tensor:
-        if not x.is_cpu or torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
-            return super().forward(x)
-        assert not isinstance(self.padding, str)
-        return torch.mkldnn_convolution(
-            x,
-            self.weight,
-            self.bias,
-            self.padding,
-            self.stride,
-            self.dilation,
-            self.groups,
+        if self.packed is None:
+            self.packed = torch.ops.mkldnn._reorder_convolution_weight(self.weight, *self.form, x.shape)
+        return torch.ops.mkldnn._convolution_pointwise.default(
+            x.to(self.precision), self.packed, self.bias, *self.form, *self.after
         )
 
 
-def steady(net: nn.Module) -> None:
-    """Have oneDNN do every convolution on the CPU.
+def quickened(net: Net, low: bool) -> Net:
+    """The network as it reads films on the CPU. The copy cannot be trained or saved.
 
-    torch picks a kernel by the size of the batch, and its rounding would then move a film's frame
-    with the films beside it. Its other kernels are also slower.
+    Most of the arithmetic lies in the blocks' MLPs. With `low`, they use bfloat16 where the processor
+    has it. The sums that run from block to block stay in float32, so rounding does not pile up.
     """
-    for layer in net.modules() if torch.backends.mkldnn.is_available() else ():
+    device = next(net.parameters()).device
+    if device.type != "cpu" or not torch.backends.mkldnn.is_available():
+        return net
+    net = deepcopy(net).requires_grad_(False)
+    precision = torch.bfloat16 if low and has_bfloat16(device) else torch.float32
+    for mlp in [layer for layer in net.modules() if isinstance(layer, Mlp)]:
+        if type(mlp.fc1) is nn.Conv2d and isinstance(mlp.act, GELU | nn.GELU):
+            mlp.fc1, mlp.act = _Packed(mlp.fc1, precision, gelu=True), nn.Identity()
+            mlp.fc2 = _Packed(mlp.fc2, precision)
+    for name, layer in list(net.named_modules()):
         if type(layer) is nn.Conv2d and not isinstance(layer.padding, str):
-            layer.__class__ = _Steady
+            net.set_submodule(name, _Packed(layer))
+    return net

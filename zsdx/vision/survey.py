@@ -8,7 +8,6 @@ import torch
 
 from zsdx.errors import ViewError
 from zsdx.films import Film
-from zsdx.parallel import each
 from zsdx.vision import framing
 from zsdx.vision.framing import Floats, Pixels, Window
 from zsdx.vision.networks import SURVEY_SIZE, VIEWS, SurveyNet, as_batch
@@ -41,7 +40,7 @@ def _small(pixels: Pixels) -> Floats:
 
 @torch.inference_mode()
 def look(net: SurveyNet, pictures: Sequence[Pixels]) -> list[Survey]:
-    lungs, view, turns, negative = (out.cpu() for out in net(as_batch(net, each(_small, pictures))))
+    lungs, view, turns, negative = (out.cpu() for out in net(as_batch(net, [*map(_small, pictures)])))
     # Faint guesses far from the lungs would otherwise pull the frame about.
     outlines = np.clip((lungs.sigmoid().numpy() - 0.1) / 0.8, 0, 1)
     fits = (view.softmax(1)[:, 0] * turns.softmax(1)[:, 0] * negative.softmax(1)[:, 0]).numpy()
@@ -78,7 +77,7 @@ def _turned(film: Film, turns: int, negative: bool) -> tuple[Film, tuple[str, ..
 
 
 def attempts(net: SurveyNet, films: Sequence[tuple[Film, tuple[str, ...]]]) -> list[Admitted]:
-    trimmed = each(framing.trim, [film.pixels for film, _ in films])
+    trimmed = [framing.trim(film.pixels) for film, _ in films]
     surveys = look(net, [inner for inner, _, _ in trimmed])
     return [
         Admitted(film, inner, (left, top), survey, notes)

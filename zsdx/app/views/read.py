@@ -1,5 +1,7 @@
 """The reading room's way in: uploads and refusals. The results follow below them."""
 
+import sys
+import time
 from importlib import import_module
 
 import streamlit as st
@@ -20,6 +22,9 @@ def _uploader(worklist: Worklist) -> None:
 
 def _get_ready(session: Session) -> None:
     """Do the slow first things while the user finds a film."""
+    # Importing torch stalls the server, from which the browser has yet to fetch the uploader.
+    if "torch" not in sys.modules:
+        time.sleep(0.5)
     with st.container(key="unseen"):  # has the browser fetch Plotly
         st.plotly_chart({"data": [{"type": "heatmap", "z": [[0]]}]}, height=10, config={"staticPlot": True})
     for disease in session.shelf.asked()[0]:

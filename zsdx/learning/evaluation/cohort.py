@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from PIL import Image
@@ -35,7 +35,7 @@ class Cohort:
     @classmethod
     def of(cls, model: Model, records: Sequence[Record], title: str) -> "Cohort":
         sources = [Source.of(record.path) for record in records]
-        seen = track(model.image.see_all(sources), f"Reading {title}", len(records))
+        seen = track(model.image.see(sources), f"Reading {title}", len(records))
         return cls(model, records, [None if isinstance(film, FilmError) else film for film in seen])
 
     @cached_property
@@ -98,6 +98,6 @@ class Cohort:
             flat = np.where(lungs, np.percentile(pixels, 30), pixels).astype(np.uint8)
             return replace(seen.film, pixels=flat)
 
-        sources = (Source("", partial(blank, seen)) for seen in self.seen if seen)
-        blanked = (film for film in self.model.image.see_all(sources, True) if isinstance(film, SeenFilm))
+        films = (blank(seen) for seen in self.seen if seen)
+        blanked = (film for film in self.model.image.see(films, True) if isinstance(film, SeenFilm))
         return replace(self, seen=[seen and next(blanked) for seen in track(self.seen, "Blanking the lungs")])
