@@ -14,7 +14,11 @@ import zsdx
 
 FILM = Path(str(files("data_store") / "data" / "RG1_UNCR.dcm"))
 SHORT = "Hazy patches in both lower lungs. No effusion."
-LONG = " ".join([SHORT, "There may be nodules in the right upper zone, or a cavity. Normal heart size."] * 30)
+LONG = " ".join(
+    f"Hazy patches in both lower lungs for {n} days. There may be {n} nodules in the right upper zone, "
+    f"or a cavity. No effusion on day {n}."
+    for n in range(30)
+)
 
 
 def command(*arguments):
@@ -64,7 +68,7 @@ def in_python(root):
         picture.save(root / f"{number}.bmp")
     seen, disease = list(model.see_files(root.glob("*.bmp"))), model.describe("A", SHORT)
     readings = model.read(seen, [model.describe(*pair) for pair in model.library.items()])
-    row("`describe`, 50 and 3,700 characters", lambda text: call(model.describe, "A", text), SHORT, LONG)
+    row("`describe`, 50 and 4,000 characters", lambda text: call(model.describe, "A", text), SHORT, LONG)
     row(
         "An edit: `describe` and `read`, 1 and 500 seen films",
         lambda n: call(lambda: model.read(seen[:n], [model.describe("A", SHORT)])),

@@ -94,7 +94,7 @@ class Worklist:
         """Under another model. Each film is already the right way up, and keeps the note that says so."""
         with self._lock:
             # A copy that was only adapted to a site sees as the original does.
-            items = self.items * (model.digest != before.digest)
+            items = self.items * (model.scorer.digest != before.scorer.digest)
             for item, seen in zip(items, model.image.see([i.seen.film for i in items], True), strict=True):
                 assert not isinstance(seen, FilmError)
                 item.seen = replace(seen, notes=tuple(dict.fromkeys(item.seen.notes + seen.notes)))

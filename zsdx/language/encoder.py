@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import torch
 from rapidfuzz import process
@@ -24,13 +25,26 @@ from zsdx.language.clause import (
     Place,
 )
 from zsdx.language.linking import Draft, link
-from zsdx.language.network import KINDS, TextNet
+from zsdx.language.network import KINDS, Encoded, TextNet
 from zsdx.language.sentences import LIKE, split_sentences, words
+from zsdx.parallel import chunks
 from zsdx.signs import SIGNS
 
 _MOST_BORROWED = 100
 _SURE = 0.5
+_TOGETHER = 16  # sentences
 _LEAD = re.compile(r"^(?:[,/&\s]|\b(?:and|but)\b(?!/))+", re.IGNORECASE)
+
+
+class _Word(NamedTuple):
+    start: int
+    spelt: str
+    likened_to: str = ""
+
+
+def _is_latin(sentence: str) -> bool:
+    letters = [c for c in sentence if c.isalpha()]
+    return 2 * sum(ord(c) > 0x24F for c in letters) <= len(letters)
 
 
 class TextEncoder:
@@ -52,8 +66,7 @@ class TextEncoder:
                 f"The description has {len(text):,} characters. The limit is {MAX_DESCRIPTION:,}."
             )
         sentences = split_sentences(text)
-        with torch.no_grad():
-            drafts = [self._drafts(sentence, library) for sentence in sentences]
+        drafts = self._drafts(sentences, library)
         foreign = sum(
             len(draft.clause.text) for row in drafts for draft in row if draft.kind == OTHER_LANGUAGE
         )
@@ -78,29 +91,36 @@ class TextEncoder:
         )
         return nearest[0] if nearest else word
 
-    def _drafts(self, sentence: str, library: Mapping[str, str]) -> list[Draft]:
-        letters = [c for c in sentence if c.isalpha()]
-        if 2 * sum(ord(c) > 0x24F for c in letters) > len(letters):  # not the Latin alphabet
-            return [Draft(Clause(sentence, reason=UNUSED[OTHER_LANGUAGE]), OTHER_LANGUAGE)]
-        tokens = [(word.start(), self._spelt(word[0]), "") for word in words(sentence)]
+    def _words(self, sentence: str, library: Mapping[str, str]) -> list[_Word]:
+        tokens = [_Word(word.start(), self._spelt(word[0])) for word in words(sentence)]
         for name in sorted(library, key=len, reverse=True):
             if found := re.search(rf"{LIKE.pattern}({re.escape(name)})(?!\w)", sentence, re.IGNORECASE):
                 # A user's name for a disease means nothing to the encoder, so it reads a stand-in.
                 start, end = found.span(1)
-                tokens = sorted(
-                    [token for token in tokens if not start <= token[0] < end] + [(start, "disease", name)]
-                )
-                break
-        encoded = self.net.encode([[word for _, word, _ in tokens]])
+                others = [token for token in tokens if not start <= token.start < end]
+                return sorted([*others, _Word(start, "disease", name)])
+        return tokens
+
+    @torch.no_grad()
+    def _drafts(self, sentences: Sequence[str], library: Mapping[str, str]) -> list[list[Draft]]:
+        tokens = {sentence: self._words(sentence, library) for sentence in filter(_is_latin, sentences)}
+        read = {s: [Draft(Clause(s, reason=UNUSED[OTHER_LANGUAGE]), OTHER_LANGUAGE)] for s in sentences}
+        # By length, since the short ones are padded to the longest beside them.
+        for some in chunks(sorted(tokens, key=len), _TOGETHER):
+            encoded = self.net.encode([[token.spelt for token in tokens[sentence]] for sentence in some])
+            read |= {s: self._split(s, tokens[s], encoded.only(row)) for row, s in enumerate(some)}
+        return [read[sentence] for sentence in sentences]
+
+    def _split(self, sentence: str, tokens: Sequence[_Word], encoded: Encoded) -> list[Draft]:
         starting = encoded.first & (self.net.starts(encoded.states)[..., 0] > 0)
         cuts = sorted({0, *encoded.words[starting].tolist(), len(tokens)})
         # A stretch of bare punctuation belongs to the clause before it.
         cuts = [
-            cut for cut, end in pairwise(cuts) if not cut or any(t[1].isalnum() for t in tokens[cut:end])
+            cut for cut, end in pairwise(cuts) if not cut or any(t.spelt.isalnum() for t in tokens[cut:end])
         ] + cuts[-1:]
         spans = [(0, start, end) for start, end in pairwise(cuts)]
         kinds, attributes = self.net(encoded, spans)
-        offsets = [token[0] for token in tokens] + [len(sentence)]
+        offsets = [token.start for token in tokens] + [len(sentence)]
         return [
             self._draft(
                 _LEAD.sub("", sentence[offsets[start] : offsets[end]]).rstrip(" ,"),
@@ -109,7 +129,7 @@ class TextEncoder:
                     name: values[int(logits[row].argmax())]
                     for (name, values), logits in zip(ATTRIBUTES.items(), attributes, strict=True)
                 },
-                max(token[2] for token in tokens[start:end]),
+                max(token.likened_to for token in tokens[start:end]),
             )
             for row, (_, start, end) in enumerate(spans)
         ]

@@ -41,6 +41,9 @@ class Encoded:
     first: Tensor
     """Whether a token starts its word."""
 
+    def only(self, row: int) -> "Encoded":
+        return Encoded(*(values[row : row + 1] for values in vars(self).values()))
+
 
 class TextNet(nn.Module):
     def __init__(self, base: Path) -> None:

@@ -64,8 +64,7 @@ def unexplained(reading: Reading) -> list[str]:
 
 
 def adaptation(reading: Reading) -> list[str]:
-    _, _, site = reading.model_version.partition(", ")
-    return [f"The model was {site}."] if site else []
+    return [f"The model was {reading.adaptation}."] if reading.adaptation else []
 
 
 def is_seen(description: str) -> bool:

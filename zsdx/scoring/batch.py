@@ -139,6 +139,7 @@ class Batch:
                     above_normal={name: answer.above_normal[i] for name, answer in answers.items()},
                     unexplained=self._shown[i] if unexplained else "",
                     model_version=self.scorer.version,
+                    adaptation=self.scorer.adaptation,
                     parts=looks.then(partial(Look.parts, at=at)),
                     heatmaps=looks.then(partial(Look.heatmap, at=at)),
                     places=looks.then(partial(Look.place, at=at)),

@@ -49,11 +49,6 @@ class Model:
         """A digest of the weights, and the site that they were adapted to, for reports."""
         return self.scorer.version
 
-    @property
-    def digest(self) -> str:
-        """The version, less any site."""
-        return self.version.partition(",")[0]
-
     @cached_property
     def trained(self) -> tuple[Disease, ...]:
         """A disease for each class that the user trained it on."""
@@ -143,8 +138,7 @@ class Model:
         if len(kept) < LEAST_FILMS:
             raise DataError(f"Adapting needs at least {LEAST_FILMS} different films. There are {len(kept)}.")
         adapted = Site(site, kept[:, len(SIGNS) :], kept[:, : len(SIGNS)])
-        version = f"{self.digest}, {adapted.words()}"
-        return replace(self, scorer=replace(self.scorer, site=adapted, version=version))
+        return replace(self, scorer=replace(self.scorer, site=adapted))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write it to a new folder, for `zsdx.load`."""

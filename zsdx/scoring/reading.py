@@ -69,6 +69,8 @@ class Reading:
     unexplained: str
     """What the film shows, if it is abnormal and no description explains it. Otherwise empty."""
     model_version: str
+    adaptation: str
+    """The site that the model was adapted to, in words. Empty if there is none."""
     parts: Mapping[str, tuple[Part, ...]] = field(repr=False)
     heatmaps: Mapping[str, Floats] = field(repr=False)
     places: Mapping[str, str] = field(repr=False)

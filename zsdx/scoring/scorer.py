@@ -29,12 +29,20 @@ class Scorer:
     normal: Tensor
     """Which of them are normal."""
     site: Site | None = None
-    version: str = ""
-    """A digest of the weights, once they are stored, and any site's name."""
+    digest: str = ""
+    """Of the weights, once they are stored."""
     encoder: str = ""
     """A digest of the patch networks alone."""
     _usual: WeakKeyDictionary[Disease, Verdict] = field(default_factory=WeakKeyDictionary, init=False)
     _lines: WeakKeyDictionary[Disease, Line] = field(default_factory=WeakKeyDictionary, init=False)
+
+    @property
+    def adaptation(self) -> str:
+        return self.site.words() if self.site else ""
+
+    @property
+    def version(self) -> str:
+        return ", ".join(filter(None, [self.digest, self.adaptation]))
 
     @cached_property
     def whitened(self) -> Tensor:

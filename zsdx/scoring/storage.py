@@ -131,8 +131,8 @@ def load_model(folder: Path, text_encoder: str | os.PathLike[str] | None, device
         familiarity = Familiarity(fitted.pop("child"), fitted.pop("usual"))
         anchors = torch.cat([tuned["anchors"].float(), fitted.pop("classes")])
         site = Site(stored["site"], **_floats(load_file(folder / _SITE))) if stored["site"] else None
-        version = _digest(files) + (f", {site.words()}" if site else "")
-        scorer = Scorer(anchors, calibration, Grids(**fitted), normal, site, version, _digest(files[2:-1]))
+        digests = _digest(files), _digest(files[2:-1])
+        scorer = Scorer(anchors, calibration, Grids(**fitted), normal, site, *digests)
         words = _text_net(find_base(config.text_encoder, text_encoder), config.text_encoder, tuned)
         text = TextEncoder(words, lexicon, frozenset(stored["untaught"]))
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:

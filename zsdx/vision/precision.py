@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from threadpoolctl import ThreadpoolController
@@ -48,14 +48,15 @@ class _Packed(nn.Module):
         super().__init__()
         self.weight, self.bias = (p if p is None else p.to(precision) for p in (layer.weight, layer.bias))
         self.form = (layer.padding, layer.stride, layer.dilation, layer.groups)
-        self.precision, self.after = precision, ("gelu", [], "none") if gelu else ("none", [], "")
+        self.precision, self.gelu = precision, gelu
         self.packed: Tensor | None = None
 
     def forward(self, x: Tensor) -> Tensor:
         if self.packed is None:
             self.packed = torch.ops.mkldnn._reorder_convolution_weight(self.weight, *self.form, x.shape)
+        after, kind = ("gelu", "none") if self.gelu else ("none", "")
         return torch.ops.mkldnn._convolution_pointwise.default(
-            x.to(self.precision), self.packed, self.bias, *self.form, *self.after
+            x.to(self.precision), self.packed, self.bias, *self.form, after, [], kind
         )
 
 
@@ -70,7 +71,8 @@ def quickened(net: Net, low: bool) -> Net:
         return net
     net = deepcopy(net).requires_grad_(False)
     precision = torch.bfloat16 if low and has_bfloat16(device) else torch.float32
-    for mlp in [layer for layer in net.modules() if isinstance(layer, Mlp)]:
+    mlps: list[Any] = [layer for layer in net.modules() if isinstance(layer, Mlp)]
+    for mlp in mlps:
         if type(mlp.fc1) is nn.Conv2d and isinstance(mlp.act, GELU | nn.GELU):
             mlp.fc1, mlp.act = _Packed(mlp.fc1, precision, gelu=True), nn.Identity()
             mlp.fc2 = _Packed(mlp.fc2, precision)
