@@ -5,6 +5,7 @@ The peers have random weights, which cost the same. Everything runs on the GPU i
 
 import argparse
 import platform
+import re
 import tempfile
 import time
 from copy import deepcopy
@@ -22,11 +23,21 @@ from PIL import Image
 from pydicom import uid
 
 import zsdx
+from zsdx.archive import job
 from zsdx.parallel import THREADS, chunks
+from zsdx.progress import track
 from zsdx.vision.precision import best_device
 
 DEVICE, BATCH = best_device(), 16
 KINDS = {"PNG": None, "DICOM": None, "JPEG 2000": uid.JPEG2000Lossless, "JPEG-LS": uid.JPEGLSLossless}
+PRECISIONS = {torch.float32: "fp32", torch.bfloat16: "bf16"}
+OURS = "zsdx, scores and heatmaps of {}"
+# The multiple that is aimed at, of the fastest peer whose name matches.
+AIMS = (
+    ("TorchXRayVision with its own loader", 5, "^TorchXRayVision, own loader$"),
+    ("The fastest tuned peer's scores alone", 2, r"tuned \("),
+    ("The fastest peer that draws heatmaps", 10, "gradient heatmaps"),
+)
 
 
 def make_films(folder, kind):
@@ -83,21 +94,21 @@ def fastest_precision(make, channels):
         run = peer(make(), lambda _: torch.randn(channels, 224, 224), precision)
         return [timed(run, range(BATCH)) for _ in range(2)][1]
 
-    return min((torch.float32, torch.bfloat16), key=seconds)
+    return min(PRECISIONS, key=seconds)
 
 
 def peers():
     dense = partial(xrv.models.DenseNet, num_classes=18)
     quick = fastest_precision(dense, 1)
     yield "TorchXRayVision, own loader", peer(dense(), own_loader)
-    yield f"TorchXRayVision, tuned ({quick})", peer(dense(), partial(plain, 1), quick)
+    yield f"TorchXRayVision, tuned ({PRECISIONS[quick]})", peer(dense(), partial(plain, 1), quick)
     yield "TorchXRayVision, own loader, 10 gradient heatmaps", peer(dense(), own_loader, heatmaps=10)
     yield "TorchXRayVision, tuned, 10 gradient heatmaps", peer(dense(), partial(plain, 1), quick, 10)
     for name in ("ViT-B-32", "ViT-B-16"):
         clip, _, prepare = open_clip.create_model_and_transforms(name)
         yield f"open_clip {name}, own loader", peer(clip.visual, lambda path, to=prepare: to(opened(path)))
         quick = fastest_precision(make := partial(deepcopy, clip.visual), 3)
-        yield f"open_clip {name}, tuned ({quick})", peer(make(), partial(plain, 3), quick)
+        yield f"open_clip {name}, tuned ({PRECISIONS[quick]})", peer(make(), partial(plain, 3), quick)
 
 
 def ours():
@@ -108,13 +119,13 @@ def ours():
     texts = [f"{sign} {place}. {other}." for other, place, sign in product(others, places, signs)]
 
     def run(diseases, paths):
-        for seen in chunks(model.see_files(paths), model.image.at_once):
+        for seen in chunks(model.see_files(paths), job.BATCH):
             for reading in model.read(seen, diseases):
                 list(reading.heatmaps.values())
 
     for count in (1, 10, 100):
         diseases = [model.describe(text, text) for text in texts[:count]]
-        yield f"zsdx, scores and heatmaps of {count}", partial(run, diseases)
+        yield OURS.format(count), partial(run, diseases)
 
 
 def timed(run, paths):
@@ -124,31 +135,41 @@ def timed(run, paths):
 
 
 def measure(run, paths, most, seconds):
-    """Seconds for one film, and films a second over many."""
-    one, count, spent = min(timed(run, paths[:1]) for _ in range(2)), 0, 0
-    if DEVICE.type == "cuda":  # the first batch of each size chooses its kernels
-        run(list(islice(cycle(paths), 4 * BATCH)))
-    at_once, films = BATCH * (4 if DEVICE.type == "cuda" else 1), cycle(paths)
-    while count < most and spent < seconds:
-        some = list(islice(films, min(at_once, most - count)))
-        spent, count = spent + timed(run, some), count + len(some)
-    return f"{one:.2f} s, {count / spent:.1f}"
+    """Seconds for one film, and films a second over as many whole batches as the time allows."""
+    one = min(timed(run, paths[:1]) for _ in range(3))
+    batches = int(seconds / timed(run, islice(cycle(paths), BATCH)))  # this one also chooses the kernels
+    count = min(most, BATCH * max(batches, 1))
+    return one, count / timed(run, islice(cycle(paths), count))
+
+
+def table(heading, rows):
+    print("", *(f"| {' | '.join(row)} |" for row in (heading, ["---"] * len(heading), *rows)), sep="\n")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--films", type=int, default=1000)
-    parser.add_argument("--seconds", type=float, default=3, help="Stop a cell early after this long.")
+    parser.add_argument("--seconds", type=float, default=20, help="Give a cell fewer films, to end by then.")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
-    options = parser.parse_args()
+    options, runs, columns = parser.parse_args(), dict(chain(ours(), peers())), []
+    # A kind at a time, so that the figures that are set against each other are minutes apart at most.
+    for kind in track(options.kinds, "Kinds of file"):
+        with tempfile.TemporaryDirectory() as folder:
+            paths = make_films(Path(folder), kind)
+            columns.append(
+                {n: measure(run, paths, options.films, options.seconds) for n, run in runs.items()}
+            )
+
+    def lead(column, peers):
+        return column[OURS.format(10)][1] / max(column[n][1] for n in runs if re.search(peers, n))
+
     card = torch.cuda.get_device_name() if DEVICE.type == "cuda" else "no GPU"
-    print(f"{platform.machine()}, {THREADS} threads, {card}. Each cell: one film, then films a second.\n")
-    print(f"| | {' | '.join(options.kinds)} |\n|---|{'---|' * len(options.kinds)}")
-    with tempfile.TemporaryDirectory() as folder:
-        films = [make_films(Path(folder), kind) for kind in options.kinds]
-        for name, run in chain(ours(), peers()):
-            cells = (measure(run, paths, options.films, options.seconds) for paths in films)
-            print(f"| {name.replace('torch.', '')} | {' | '.join(cells)} |", flush=True)
+    print(f"{platform.machine()}, {THREADS} threads, {card}. Each cell: one film, then films a second.")
+    table(["", *options.kinds], ([n, *("{:.2f} s, {:.1f}".format(*c[n]) for c in columns)] for n in runs))
+    table(
+        ["Against", "Aim", *options.kinds],
+        ([name, str(aim), *(f"{lead(c, peers):.1f}" for c in columns)] for name, aim, peers in AIMS),
+    )
 
 
 if __name__ == "__main__":

@@ -101,6 +101,12 @@ def labelled():
     return dicom(pixels, 16)
 
 
+def overlaid():
+    pixels = bits(12)
+    pixels[::7] |= 0x9000
+    return dicom(bits(12), PixelData=pixels.tobytes())
+
+
 def grey():
     return Image.fromarray(bits(8))
 
@@ -149,6 +155,7 @@ FORMS = {
     ),
     "padding": lambda: dicom(np.pad(bits(12), 150, constant_values=60000), 16, PixelPaddingValue=60000),
     "burnt-in label": labelled,
+    "overlay in the unused bits": overlaid,
     "8 bits": lambda: dicom(bits(8), 8),
     "implicit": lambda: saved(dataset(bits(12)), uid.ImplicitVRLittleEndian),
     "big endian": lambda: saved(

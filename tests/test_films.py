@@ -64,6 +64,27 @@ def test_lettering_far_above_the_films_range_survives_a_large_jpeg_2000():
     assert zsdx.read_film(forms.saved(film)).pixels.std() == pytest.approx(plain.std(), rel=0.05)
 
 
+@pytest.mark.parametrize("order", ["<", ">"])
+def test_signed_pixels_need_not_fill_their_unused_bits(order):
+    signed = forms.bits(12).astype("i2") - 2048
+    syntax = uid.ExplicitVRLittleEndian if order == "<" else uid.ExplicitVRBigEndian
+    bare = forms.dataset(signed, PixelData=(signed & 0xFFF).astype(f"{order}i2").tobytes())
+    assert (
+        zsdx.read_film(forms.saved(bare, syntax)).pixels == zsdx.read_film(forms.dicom(signed)).pixels
+    ).all()
+
+
+def test_a_grey_png_is_the_same_picture_wherever_its_chunks_lie(chest):
+    exif, grey = Image.Exif(), Image.fromarray(chest.pixels)
+    exif[0x0112] = 6
+    turned = forms.picture(grey.rotate(90, expand=True), exif=exif)
+    start = turned.index(b"eXIf") - 4
+    end = start + 12 + int.from_bytes(turned[start : start + 4])
+    last = turned[:start] + turned[end:-12] + turned[start:end] + turned[-12:]
+    for png in (forms.picture(grey), forms.picture(grey, dpi=(300, 300)), turned, last):
+        assert (zsdx.read_film(png).pixels == chest.pixels).all()
+
+
 def test_a_heatmap_stays_on_its_lesion_inside_a_border(model, library, reading):
     [framed] = model.read([zsdx.read_film(forms.FORMS["black border"]())], library)
     width, height = forms.grey().size

@@ -164,3 +164,12 @@ def test_any_text_gives_clauses_that_are_used_or_have_a_reason(model, text):
     for clause in model.explain(text):
         assert clause.used != bool(clause.reason)
         assert clause.to_json()["side"] in ("left", "right", "both", "any")
+
+
+def test_a_sentence_is_understood_the_same_beside_others(model):
+    signs = ("effusion", "pneumothorax", "cavity in the right upper zone", "mass", "haze at either lung base")
+    sentences = [
+        f"{frame} {sign}." for frame in ("No", "There is no", "Possible", "Maybe a") for sign in signs
+    ]
+    alone = [clause.to_json() for sentence in sentences for clause in model.explain(sentence)]
+    assert [clause.to_json() for clause in model.explain(" ".join(sentences))] == alone

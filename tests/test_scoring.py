@@ -1,11 +1,12 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-from conftest import ROOT
+from conftest import CHEST, ROOT
 from safetensors.torch import load_file, save_file
 
 import zsdx
@@ -45,6 +46,34 @@ def test_a_score_depends_on_nothing_else(model, chest, library, reading):
     mirrored = replace(chest, pixels=chest.pixels[:, ::-1].copy())
     again = zsdx.load().read([mirrored, chest], [model.describe("Other name", library[2].description)])[1]
     assert again.scores["Other name"] == pytest.approx(reading.scores[library[2].name], abs=1e-5)
+
+
+def test_a_film_is_seen_the_same_among_any_number_of_others(model, chest):
+    films = [replace(chest, pixels=chest.pixels[n * 9 :, n * 5 :].copy()) for n in range(19)]
+    for film, seen in zip(films, model.image.see(films), strict=True):
+        assert torch.allclose(seen.patches, model.see(film).patches, atol=1e-4)
+
+
+def test_the_quick_arithmetic_gives_the_plain_networks_scores(model, chest, library, reading, monkeypatch):
+    monkeypatch.setattr("zsdx.vision.encoder.quickened", lambda net, low: net)
+    plain = replace(model, image=replace(model.image))
+    assert plain.read([chest], library)[0].scores == pytest.approx(reading.scores, abs=0.01)
+    # An example that was saved on one processor is still known on another.
+    [example] = plain.examples([chest], having=True)
+    assert model.examples([chest], True, beside=[example]) == []
+
+
+def test_reading_leaves_the_callers_torch_its_cores(model, chest, library):
+    before = torch.get_num_threads()
+    model.read([chest, chest], library)
+    with ThreadPoolExecutor() as later:
+        assert (torch.get_num_threads(), later.submit(torch.get_num_threads).result()) == (before, before)
+
+
+def test_a_refusal_among_seen_films_is_raised(model, library, tmp_path):
+    (tmp_path / "empty.png").touch()
+    with pytest.raises(zsdx.FilmError, match="empty"):
+        model.read(model.see_files([CHEST, tmp_path]), library)
 
 
 def test_negation_turns_the_score_over(model, chest):

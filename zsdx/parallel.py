@@ -36,7 +36,7 @@ def side_by_side(work: Callable[[list[T]], Sequence[U]], items: Iterable[T], siz
         while under_way:
             yield from under_way.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def on_each(kind: type[T], items: Sequence[Any], work: Callable[[list[T]], Iterable[U]]) -> list[Any]:

@@ -72,9 +72,11 @@ class Worklist:
             yield len(self.pending)
 
     def _read_some(self, model: "Model") -> bool:
+        from zsdx.vision.encoder import AT_ONCE
+
         # After a click, the old run of the page goes on for a moment beside the new one.
         with self._lock:
-            some = self.pending[: model.image.at_once]
+            some = self.pending[:AT_ONCE]
             for film in model.image.see(some):
                 if isinstance(film, FilmError):
                     doubted = film.film if isinstance(film, ViewError) else None

@@ -9,9 +9,10 @@ from threading import Lock
 from typing import Any
 
 import zsdx
-from zsdx.archive.job import Job, Outcome, score
+from zsdx.archive.job import BATCH, Job, Outcome, score
 from zsdx.errors import ModelError, ZsdxError
 from zsdx.films.sources import Source
+from zsdx.parallel import chunks
 from zsdx.scoring.model import Model
 
 _LOADING = Lock()
@@ -32,7 +33,7 @@ def _on_worker(job: Job, sources: Sequence[Source]) -> list[Outcome]:
     return list(score(model, job, sources))
 
 
-def on_cluster(address: str, job: Job, batches: Iterable[Sequence[Source]]) -> Iterator[Outcome]:
+def on_cluster(address: str, job: Job, sources: Iterable[Source]) -> Iterator[Outcome]:
     """The outcomes, in order. The scheduler gives a lost worker's batches to another."""
     try:
         from distributed import Client, KilledWorker
@@ -42,7 +43,7 @@ def on_cluster(address: str, job: Job, batches: Iterable[Sequence[Source]]) -> I
         with Client(address, set_as_default=False) as client:
             client.wait_for_workers(1, _WAIT_SECONDS)
             under_way: deque[Any] = deque()
-            for batch in batches:
+            for batch in chunks(sources, BATCH):
                 # Closed over, so that Dask does not look inside them, or log their names.
                 under_way.append(client.submit(lambda some=batch: _on_worker(job, some), pure=False))
                 while len(under_way) > 3 * max(sum(client.nthreads().values()), 1):

@@ -13,6 +13,9 @@ from zsdx.scoring.model import Model
 from zsdx.scoring.reading import Reading
 from zsdx.vision.encoder import SeenFilm
 
+BATCH = 32
+"""Films that are scored together, or sent to a cluster's worker together."""
+
 
 @dataclass(frozen=True, repr=False)
 class Job:
@@ -52,6 +55,6 @@ def _outcome(job: Job, result: Reading | FilmError) -> Outcome:
 
 
 def score(model: Model, job: Job, sources: Iterable[Source]) -> Iterator[Outcome]:
-    for seen in chunks(model.image.see(sources, job.any_view), model.image.at_once):
+    for seen in chunks(model.image.see(sources, job.any_view), BATCH):
         for result in on_each(SeenFilm, seen, lambda films: model.read(films, job.diseases)):
             yield _outcome(job, result)

@@ -84,7 +84,6 @@ def score(
     from zsdx.archive.job import Job
     from zsdx.archive.job import score as score_here
     from zsdx.films.sources import in_paths
-    from zsdx.parallel import chunks
     from zsdx.progress import track
     from zsdx.reports.streams import Format
 
@@ -104,8 +103,7 @@ def score(
     with ExitStack() as held:
         results = held.enter_context(journal.resumed(out, job)) if out else journal.Printed(form.heading())
         left = results.left(in_paths(paths, own))
-        batches = chunks(left, model.image.at_once)
-        outcomes = on_cluster(cluster, job, batches) if cluster else score_here(model, job, left)
+        outcomes = on_cluster(cluster, job, left) if cluster else score_here(model, job, left)
         # On a terminal the results are the progress, and a bar would be drawn through them.
         total, kept = 0 if live else sum(1 for _ in results.left(in_paths(paths, own))), list[zsdx.Reading]()
         for outcome in outcomes if live else track(outcomes, "Scoring", total):

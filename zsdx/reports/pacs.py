@@ -1,7 +1,6 @@
 """A reading as three DICOM objects that a PACS files inside the source film's study."""
 
 import re
-import warnings
 from collections.abc import Mapping
 from datetime import datetime
 from io import BytesIO
@@ -18,6 +17,7 @@ from zsdx import __version__
 from zsdx.config import DISCLAIMER
 from zsdx.errors import ExportError
 from zsdx.films.dicom import STUDY_KEYWORDS
+from zsdx.films.quiet import QUIET
 from zsdx.reports import wording
 from zsdx.reports.capture import capture
 from zsdx.reports.pdf import pdf_report
@@ -163,8 +163,7 @@ def dicom_objects(reading: Reading, opinion: wording.Opinion | None = None) -> d
     if not reading.film.in_study:
         raise ExportError(f"{reading.film.name} is not a DICOM file with a study to add the results to.")
     opinion, files = opinion or wording.Opinion(), {}
-    # Warnings about a header's values would quote the patient's name.
-    with warnings.catch_warnings(action="ignore"), pydicom.config.disable_value_validation():
+    with QUIET:
         source = _source(reading.film.study)
         made = {
             "heatmap": _picture(reading, source),

@@ -24,7 +24,9 @@ from zsdx.vision.survey import Admitted, admit
 
 MAP_SIDE = 128
 # The films that one thread takes through the networks together. More would outgrow a core's cache.
-_ON_CPU, _ON_GPU = 8, 16
+_TOGETHER = 8
+AT_ONCE = 2 * _TOGETHER * THREADS
+"""How many films keep every core busy, for callers that must stop between some and the next."""
 
 
 @lru_cache(maxsize=64)
@@ -100,15 +102,6 @@ class ImageEncoder:
         low = [quickened(net, low=True) for net in self.members]
         return _Quick(quickened(self.survey, low=False), quickened(self.survey, low=True), low)
 
-    @property
-    def _together(self) -> int:
-        return _ON_CPU if next(self.survey.parameters()).is_cpu else _ON_GPU
-
-    @property
-    def at_once(self) -> int:
-        """How many films keep every core busy, for callers that must stop between some and the next."""
-        return 2 * self._together * THREADS
-
     def _frame(self, admitted: Admitted) -> _Framed:
         survey = admitted.survey
         frame = framing.around_lungs(survey.lungs, survey.window)
@@ -150,4 +143,4 @@ class ImageEncoder:
 
     def see(self, films: Iterable[Source | Film], any_view: bool = False) -> Iterator[SeenFilm | FilmError]:
         """Each film, or why it is refused. Every core takes a few films all the way, so none waits."""
-        return side_by_side(partial(self._see_some, any_view), films, self._together)
+        return side_by_side(partial(self._see_some, any_view), films, _TOGETHER)
