@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from zsdx.scoring.model import Model
     from zsdx.scoring.reading import Reading
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "Clause",
     "DataError",

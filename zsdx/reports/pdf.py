@@ -6,13 +6,14 @@ from datetime import datetime
 from typing import Any
 
 import numpy as np
-from PIL import Image as Pillow
+from PIL import Image
 from reportlab.lib import colors
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.units import mm
+from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import Flowable, Image, PageBreak, Paragraph, SimpleDocTemplate, Spacer, Table
+from reportlab.platypus import Flowable, PageBreak, Paragraph, SimpleDocTemplate, Spacer, Table
 
 from zsdx import __version__
 from zsdx.config import DISCLAIMER
@@ -53,16 +54,30 @@ def _table(columns: Sequence[str], rows: Sequence[Sequence[str]], widths: Sequen
     return Table(cells, widths, style=[*_FLUSH, *rules], repeatRows=1, hAlign="LEFT", splitInRow=1)
 
 
-def _picture(image: Pillow.Image, side: float) -> Image:
-    scale = side / max(image.size)
-    return Image(io.BytesIO(jpeg(image)), image.width * scale, image.height * scale, hAlign="LEFT")
+class _Jpeg(ImageReader):
+    """reportlab tells pictures apart by their pixels, which it would unpack and keep: 20 MB a film."""
+
+    _dataA = None
+
+    def getRGBData(self) -> bytes:
+        return self.fp.getvalue()
+
+
+class _Picture(Flowable):
+    def __init__(self, image: Image.Image, side: float) -> None:
+        super().__init__()
+        self.width, self.height = (length * side / max(image.size) for length in image.size)
+        self.jpeg = jpeg(image)
+
+    def draw(self) -> None:
+        self.canv.drawImage(_Jpeg(io.BytesIO(self.jpeg)), 0, 0, self.width, self.height)
 
 
 def _heatmaps(reading: Reading) -> Iterator[Flowable]:
     yield _text("Heatmaps", _HEADING)
-    ramp = overlay(Pillow.new("L", (256, 10), 60), np.linspace(0, 1, 256, dtype=np.float32)[None])
+    ramp = overlay(Image.new("L", (256, 10), 60), np.linspace(0, 1, 256, dtype=np.float32)[None])
     legend = Table(
-        [[_text("0", _SMALL), _picture(ramp, 40 * mm), _text("1", _SMALL), _text(wording.HEAT, _SMALL)]],
+        [[_text("0", _SMALL), _Picture(ramp, 40 * mm), _text("1", _SMALL), _text(wording.HEAT, _SMALL)]],
         [5 * mm, 42 * mm, 9 * mm, _WIDTH - 56 * mm],
         style=[*_FLUSH, ("LEFTPADDING", (1, 0), (1, 0), 0)],
     )
@@ -72,7 +87,7 @@ def _heatmaps(reading: Reading) -> Iterator[Flowable]:
     cells: list[Any] = [
         [
             _text(wording.heat_title(reading, name), _STRONG),
-            _picture(overlay(film, reading.heatmaps[name]), _WIDTH / 3 - 8),
+            _Picture(overlay(film, reading.heatmaps[name]), _WIDTH / 3 - 8),
         ]
         for name in reading.scores
     ]
@@ -149,7 +164,7 @@ def _film(reading: Reading, opinion: Opinion, who: str, deidentify: bool) -> Ite
     titles = ("Film (patient's right on the left)", wording.heat_title(reading, leading))
     pictures = (plain, overlay(plain, reading.heatmaps[leading]))
     yield Table(
-        [[[_text(t, _STRONG), _picture(p, _WIDTH / 2 - 8)] for t, p in zip(titles, pictures, strict=True)]],
+        [[[_text(t, _STRONG), _Picture(p, _WIDTH / 2 - 8)] for t, p in zip(titles, pictures, strict=True)]],
         [_WIDTH / 2] * 2,
         style=[*_FLUSH, ("VALIGN", (0, 0), (-1, -1), "BOTTOM")],
     )

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -29,8 +30,11 @@ _TRAITS, _RESCALE, _LEVEL = 40**0.5, 0.15, 2.0  # prior standard deviations
 _SAME_FILM = 0.003
 
 
-def profile(grids: Grids, calibration: Calibration) -> Tensor:
-    """Each checked sign's log-odds: anywhere, by extent, on the clearer side, and in four regions."""
+# The same films meet every refined disease, and each of its edits.
+_MEASURED: WeakKeyDictionary[Grids, Tensor] = WeakKeyDictionary()
+
+
+def _measures(grids: Grids) -> Tensor:
     # A sign that was never checked on real films may be raised by a machine's grain alone.
     maps = grids.signs[:, CHECKED]
 
@@ -44,7 +48,14 @@ def profile(grids: Grids, calibration: Calibration) -> Tensor:
         *(within(grids.zone(Place(zone=zone))) for zone in ("upper", "lower")),
         *(within(grids.depth(Place(depth=depth))) for depth in ("peripheral", "central")),
     ]
-    return (torch.stack(measures, 1) * calibration.scale[CHECKED] + calibration.offset[CHECKED]).flatten(1)
+    return torch.stack(measures, 1)
+
+
+def profile(grids: Grids, calibration: Calibration) -> Tensor:
+    """Each checked sign's log-odds: anywhere, by extent, on the clearer side, and in four regions."""
+    if grids not in _MEASURED:
+        _MEASURED[grids] = _measures(grids)
+    return (_MEASURED[grids] * calibration.scale[CHECKED] + calibration.offset[CHECKED]).flatten(1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -30,7 +30,7 @@ def to_peak(maps: Tensor) -> Tensor:
     return maps / maps.amax(dim=(1, 2), keepdim=True).clamp_min(1e-30)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Grids:
     """`signs` is (films, signs, rows, columns); then come the fields of `Anatomy`, and the traits."""
 
