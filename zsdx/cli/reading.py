@@ -16,7 +16,7 @@ from zsdx.errors import ZsdxError
 
 
 def app(
-    port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
+    port: Annotated[int, typer.Option(metavar="N", min=1, max=65535)] = 8501,
     browser: Annotated[bool, typer.Option(help="Open it in the web browser.")] = True,
     host: Annotated[
         str, typer.Option(help="The address to listen on. Any other needs --sign-in.")

@@ -33,26 +33,34 @@ def train(
     ),
     backbone: Annotated[
         list[str] | None,
-        typer.Option(help="A timm model to start from. Repeat it to train several and average them."),
+        typer.Option(
+            metavar="NAME", help="A timm model to start from. Repeat it to train several and average them."
+        ),
     ] = None,
     teacher: Annotated[
-        list[str] | None, typer.Option(help="A larger timm model to learn from; wants a GPU. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A larger timm model to learn from; wants a GPU. Repeatable."),
     ] = None,
-    size: Annotated[int, typer.Option(min=64, help="Pixels a side; a multiple of 32.")] = ModelConfig.size,
+    size: Annotated[
+        int, typer.Option(metavar="N", min=64, help="Pixels a side; a multiple of 32.")
+    ] = ModelConfig.size,
     steps: Annotated[
-        int | None, typer.Option(min=1, help="Batches for each image model.  [default: up to 7000]")
+        int | None,
+        typer.Option(metavar="N", min=1, help="Batches for each image model.  [default: up to 7000]"),
     ] = None,
     teacher_steps: Annotated[
-        int, typer.Option(min=1, help="Batches for each teacher.")
+        int, typer.Option(metavar="N", min=1, help="Batches for each teacher.")
     ] = Recipe.teacher_steps,
     distil_steps: Annotated[
-        int, typer.Option(min=1, help="Batches of learning from the teachers.")
+        int, typer.Option(metavar="N", min=1, help="Batches of learning from the teachers.")
     ] = Recipe.distil_steps,
-    word_steps: Annotated[int, typer.Option(min=1, help="Batches for the text encoder.")] = Recipe.word_steps,
+    word_steps: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Batches for the text encoder.")
+    ] = Recipe.word_steps,
     survey_steps: Annotated[
-        int, typer.Option(min=1, help="Batches for the lung and view model.")
+        int, typer.Option(metavar="N", min=1, help="Batches for the lung and view model.")
     ] = Recipe.survey_steps,
-    seed: Annotated[int, typer.Option(min=0)] = Recipe.seed,
+    seed: Annotated[int, typer.Option(metavar="N", min=0)] = Recipe.seed,
     image_only: Annotated[
         bool, typer.Option("--image-only", help="Keep the shipped text encoder and lung outlines.")
     ] = False,

@@ -69,7 +69,8 @@ class Format:
         if isinstance(result, FilmError):
             console.print(printable(f"{result.name}: refused. {result.reason}\n"), soft_wrap=True)
         else:
-            title = printable(" ".join([result.film.name, *_remarks(result), *wording.adaptation(result)]))
+            remarks = " ".join([*_remarks(result), *wording.adaptation(result)])
+            title = printable(": ".join(filter(None, [result.film.name, remarks])))
             console.print(title, style="bold", soft_wrap=True)
             console.print(printable(wording.findings(result)[0]), soft_wrap=True)
             console.print(text_table(wording.SCORE_COLUMNS, wording.score_rows(result)), "")

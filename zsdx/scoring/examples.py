@@ -26,8 +26,8 @@ from zsdx.vision.attention import pool
 _WORDS_WORTH = 4  # examples
 _PULL, _CHOOSY, _HEAD_START, _LEAST_SPREAD = 3.5, 2.0, 3.0, 0.7
 _TRAITS, _RESCALE, _LEVEL = 40**0.5, 0.15, 2.0  # prior standard deviations
-# Processors and releases differ by up to 0.002 on one film, and two films by 0.02 or more.
-_SAME_FILM = 0.003
+# Processors and releases differ by about 0.002 on one film, and two films by 0.02 or more.
+_SAME_FILM = 0.004
 
 
 # The same films meet every refined disease, and each of its edits.
