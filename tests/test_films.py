@@ -171,6 +171,23 @@ def test_other_pictures_are_refused_from_their_pixels_unless_overruled(make, mod
     assert np.isfinite(list(reading.scores.values())).all()
 
 
+@pytest.mark.parametrize(
+    "coarsen",
+    [
+        lambda film: film.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE),
+        lambda film: film.quantize(16, Image.Quantize.MEDIANCUT),
+        lambda film: film.resize((400, 425)).convert("RGB").convert("P"),
+        lambda film: film.point(lambda level: 90 + level // 10),
+    ],
+    ids=["octree palette", "16 greys", "small and dithered", "washed out"],
+)
+def test_a_picture_of_few_greys_is_refused_by_its_cause_unless_overruled(coarsen, model):
+    film = zsdx.read_film(forms.picture(coarsen(forms.grey())))
+    with pytest.raises(zsdx.ViewError, match="too few shades of grey"):
+        model.see(film)
+    assert "too few shades of grey" in model.see(film, any_view=True).notes[-1]
+
+
 @pytest.mark.parametrize("name", ["693_UNCR.dcm", "MR2_UNCR.dcm", "US1_UNCR.dcm"])
 def test_an_export_of_another_modality_is_refused_from_its_pixels(name, model):
     stored = pydicom.dcmread(SAMPLES / name).pixel_array

@@ -23,7 +23,7 @@ class FilmError(ZsdxError):
 
 
 class ViewError(FilmError):
-    """A readable picture that seems not to be a frontal chest. A clinician may overrule this."""
+    """A picture that seems not to be a frontal chest, or is too coarse. A clinician may overrule this."""
 
     def __init__(self, name: str, reason: str, film: "Film | None" = None) -> None:
         super().__init__(name, reason)

@@ -21,7 +21,7 @@ class Refusal:
     name: str
     reason: str
     film: Film | None = None
-    """Kept if only its view was doubted, so that the clinician can overrule that."""
+    """Kept if the clinician can overrule the refusal."""
 
 
 @dataclass(eq=False)

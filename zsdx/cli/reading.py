@@ -61,7 +61,7 @@ def score(
         Path | None, typer.Option(metavar="FOLDER", help="Also write DICOM results there, for a PACS.")
     ] = None,
     any_view: Annotated[
-        bool, typer.Option("--any-view", help="Score pictures that seem not to be frontal chests.")
+        bool, typer.Option("--any-view", help="Score pictures refused for their view or coarse greys.")
     ] = False,
     cluster: Annotated[
         str | None,

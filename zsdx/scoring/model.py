@@ -76,7 +76,7 @@ class Model:
         return Disease(name, description, clauses)
 
     def see(self, film: Film, any_view: bool = False) -> SeenFilm:
-        """Run the image encoder. Raises `ViewError` unless it is a frontal chest, or `any_view`."""
+        """Run the image encoder. Raises `ViewError` unless it is a fit frontal chest, or `any_view`."""
         return _or_raise(*self.image.see([film], any_view))
 
     def see_files(

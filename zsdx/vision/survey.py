@@ -9,6 +9,7 @@ import torch
 from zsdx.errors import ViewError
 from zsdx.films import Film
 from zsdx.vision import framing
+from zsdx.vision.banding import is_banded
 from zsdx.vision.framing import Floats, Pixels, Window
 from zsdx.vision.networks import SURVEY_SIZE, VIEWS, SurveyNet, as_batch
 
@@ -18,7 +19,6 @@ _OTHER_PARTS = {
     *("ARM", "HUMERUS", "ELBOW", "FOREARM", "WRIST", "HAND", "FINGER"),
     *("LEG", "FEMUR", "KNEE", "TIBIA", "ANKLE", "FOOT"),
 }
-_CHOOSE = "Choose the frontal (PA or AP) chest film."
 # A picture is altered only when the result is beyond doubt.
 _AS_IT_IS, _ALTERED = 0.4, 0.8
 _LEAST_LUNG = 0.03
@@ -102,8 +102,12 @@ def _judged(net: SurveyNet, chosen: Admitted, any_view: bool) -> Admitted | View
         doubt = "The DICOM header says that this is a lateral view."
     elif film.body_part in _OTHER_PARTS:
         doubt = f"The DICOM header says that this is not a chest X-ray (body part {film.body_part})."
+    advice = "Choose the frontal (PA or AP) chest film."
+    if not doubt and is_banded(chosen.inner):
+        doubt = "The picture has too few shades of grey to show faint signs."
+        advice = "Export it again as DICOM or in full greyscale, with no reduced palette."
     if doubt and not any_view:
-        return ViewError(film.name, f"{doubt} {_CHOOSE}", film)
+        return ViewError(film.name, f"{doubt} {advice}", film)
     if doubt:
         return replace(
             chosen,
