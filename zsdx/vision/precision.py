@@ -12,6 +12,7 @@ from timm.layers import GELU, Mlp
 from torch import Tensor, nn
 
 Net = TypeVar("Net", bound=nn.Module)
+_CACHED = 700_000  # numbers
 
 
 def best_device() -> torch.device:
@@ -60,6 +61,20 @@ class _Packed(nn.Module):
         )
 
 
+class _PackedMlp(nn.Module):
+    """A block's MLP, on only as many films at a time as keep its wide middle in the cache."""
+
+    def __init__(self, mlp: Any, precision: torch.dtype) -> None:
+        super().__init__()
+        self.wide, self.narrow = _Packed(mlp.fc1, precision, gelu=True), _Packed(mlp.fc2, precision)
+        self.width = mlp.fc1.out_channels
+
+    def forward(self, x: Tensor) -> Tensor:
+        pieces = x.split(max(1, _CACHED // (self.width * x[0, 0].numel())))
+        results = [self.narrow(self.wide(piece)) for piece in pieces]
+        return torch.cat(results) if len(results) > 1 else results[0]
+
+
 def quickened(net: Net, low: bool) -> Net:
     """The network as it reads films on the CPU. The copy cannot be trained or saved.
 
@@ -71,11 +86,9 @@ def quickened(net: Net, low: bool) -> Net:
         return net
     net = deepcopy(net).requires_grad_(False)
     precision = torch.bfloat16 if low and has_bfloat16(device) else torch.float32
-    mlps: list[Any] = [layer for layer in net.modules() if isinstance(layer, Mlp)]
-    for mlp in mlps:
-        if type(mlp.fc1) is nn.Conv2d and isinstance(mlp.act, GELU | nn.GELU):
-            mlp.fc1, mlp.act = _Packed(mlp.fc1, precision, gelu=True), nn.Identity()
-            mlp.fc2 = _Packed(mlp.fc2, precision)
+    for name, mlp in list(net.named_modules()):
+        if isinstance(mlp, Mlp) and type(mlp.fc1) is nn.Conv2d and isinstance(mlp.act, GELU | nn.GELU):
+            net.set_submodule(name, _PackedMlp(mlp, precision))
     for name, layer in list(net.named_modules()):
         if type(layer) is nn.Conv2d and not isinstance(layer.padding, str):
             net.set_submodule(name, _Packed(layer))
