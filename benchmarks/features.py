@@ -8,7 +8,8 @@ import time
 from importlib.resources import files
 from pathlib import Path
 
-from PIL import Image
+import numpy as np
+from PIL import Image, ImageChops
 
 import zsdx
 
@@ -62,9 +63,10 @@ def on_the_command_line(root):
 
 def in_python(root):
     model, film = zsdx.load(), zsdx.read_film(FILM)
-    for number in range(500):  # each with a mark elsewhere, or they would count as one example
-        left, top = 150 + 30 * (number % 20), 150 + 25 * (number // 20)
-        (picture := Image.fromarray(film.pixels).copy()).paste(150, (left, top, left + 60, top + 60))
+    random = np.random.default_rng(0)
+    for number in range(500):  # each with its own shadows, or they would count as one example
+        shadows = Image.fromarray(random.integers(0, 40, (16, 16), np.uint8)).resize(film.pixels.shape[::-1])
+        picture = ImageChops.add(Image.fromarray(film.pixels), shadows)
         picture.save(root / f"{number}.bmp")
     seen, disease = list(model.see_files(root.glob("*.bmp"))), model.describe("A", SHORT)
     readings = model.read(seen, [model.describe(*pair) for pair in model.library.items()])
