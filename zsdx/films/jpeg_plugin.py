@@ -20,7 +20,7 @@ def is_available(syntax: str) -> bool:
     return syntax in DECODER_DEPENDENCIES
 
 
-def decode_frame(source: bytes, runner: DecodeRunner) -> bytes:
+def decode_frame(source: bytes, runner: DecodeRunner) -> memoryview:
     if b"\xff\xd9" not in source[-64:]:  # libjpeg would fill the rest with grey
         raise ValueError("The JPEG stream has no end marker.")
     if runner.transfer_syntax in uid.JPEGLSTransferSyntaxes:
@@ -30,7 +30,7 @@ def decode_frame(source: bytes, runner: DecodeRunner) -> bytes:
         if runner.samples_per_pixel == 3:
             runner.set_option("photometric_interpretation", "RGB")
         values = imagecodecs.jpeg8_decode(source)
-    return values.astype(f"<u{runner.bits_allocated // 8}").tobytes()
+    return values.astype(f"<u{runner.bits_allocated // 8}", copy=False).ravel().view("u1").data
 
 
 for _syntax in DECODER_DEPENDENCIES:
