@@ -86,22 +86,26 @@ def cut(pixels: Pixels, window: Window, size: int, gap: float = 2.0) -> Pixels:
     return np.asarray(square.resize((size, size), Image.Resampling.BICUBIC, box, reducing_gap=gap))
 
 
+def middle(pixels: Pixels) -> Pixels:
+    """The part that greys are judged by, clear of edges and most lettering."""
+    height, width = pixels.shape
+    return pixels[height // 7 : height - height // 7, width // 7 : width - width // 7]
+
+
 def equalise(square: Pixels) -> Floats:
     """Grey levels as ranks within the middle of the picture, with mean 0 and variance 1 there.
 
     Ranks are the same under any window, gamma or lookup table that keeps the order of levels.
     """
-    edge = len(square) // 7
-    counts = np.bincount(square[edge:-edge, edge:-edge].ravel(), minlength=256)
+    counts = np.bincount(middle(square).ravel(), minlength=256)
     ranks = (np.cumsum(counts) - counts / 2) / counts.sum()
     return ((ranks - 0.5) * 12**0.5).astype(np.float32)[square]
 
 
 def standardise(square: Pixels) -> Floats:
     """Grey levels as they are, with mean 0 and variance 1 within the middle of the picture."""
-    edge = len(square) // 7
-    middle = square[edge:-edge, edge:-edge].astype(np.float32)
-    return np.clip((square - middle.mean()) / (middle.std() + 1e-3), -3, 3)
+    levels = middle(square).astype(np.float32)
+    return np.clip((square - levels.mean()) / (levels.std() + 1e-3), -3, 3)
 
 
 GREYS = {"ranks": equalise, "levels": standardise}

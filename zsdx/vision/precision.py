@@ -12,7 +12,8 @@ from timm.layers import GELU, Mlp
 from torch import Tensor, nn
 
 Net = TypeVar("Net", bound=nn.Module)
-_CACHED = 700_000  # numbers
+# How many numbers of an MLP's wide middle a core's cache is trusted to hold.
+_CACHED = 700_000
 
 
 def best_device() -> torch.device:
@@ -67,11 +68,11 @@ class _PackedMlp(nn.Module):
     def __init__(self, mlp: Any, precision: torch.dtype) -> None:
         super().__init__()
         self.wide, self.narrow = _Packed(mlp.fc1, precision, gelu=True), _Packed(mlp.fc2, precision)
-        self.width = mlp.fc1.out_channels
+        self.norm, self.width = mlp.norm, mlp.fc1.out_channels
 
     def forward(self, x: Tensor) -> Tensor:
         pieces = x.split(max(1, _CACHED // (self.width * x[0, 0].numel())))
-        results = [self.narrow(self.wide(piece)) for piece in pieces]
+        results = [self.narrow(self.norm(self.wide(piece))) for piece in pieces]
         return torch.cat(results) if len(results) > 1 else results[0]
 
 
