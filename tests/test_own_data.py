@@ -125,8 +125,9 @@ def children(data, tmp_path):
 
 
 def test_two_processes_teach_the_model_a_new_class_and_the_app_loads_it(
-    children, tmp_path, data, reading, chest
+    children, tmp_path, data, reading, chest, monkeypatch
 ):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")  # each process would want a GPU of its own
     torchrun = [
         sys.executable,
         "-m",

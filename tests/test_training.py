@@ -1,4 +1,5 @@
 import csv
+import os
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from zsdx.learning.datasets import Box, DataFolder
 from zsdx.learning.evaluation.generalised import ausuc, trade_off
 from zsdx.learning.evaluation.measures import auroc
 from zsdx.learning.grammar import Grammar
-from zsdx.learning.run import share_gradients
+from zsdx.learning.run import joined, share_gradients
 from zsdx.learning.train import train
 
 
@@ -80,17 +81,22 @@ def test_a_transformer_teaches_the_patch_network(folder, tmp_path, capsys):
     assert taught.scorer.encoder != alone.scorer.encoder
 
 
-def _share(number, port, results):
-    torch.distributed.init_process_group("gloo", f"tcp://127.0.0.1:{port}", rank=number, world_size=2)
+def _share(number, results):
+    os.environ["RANK"] = str(number)
     weights = torch.zeros(2, 2, requires_grad=True)
     (weights * (1 + 2 * number)).sum().backward()
-    share_gradients([weights])
+    with joined():
+        share_gradients([weights])
     results[number] = weights.grad
+    assert not torch.distributed.is_initialized()
 
 
-def test_two_processes_take_the_mean_step():
+def test_two_processes_take_the_mean_step(monkeypatch):
+    launch = {"TORCHELASTIC_RUN_ID": "test", "WORLD_SIZE": 2, "MASTER_ADDR": "127.0.0.1"}
+    for name, value in (launch | {"MASTER_PORT": free_port(), "CUDA_VISIBLE_DEVICES": ""}).items():
+        monkeypatch.setenv(name, str(value))
     results = torch.zeros(2, 2, 2).share_memory_()
-    torch.multiprocessing.spawn(_share, (free_port(), results), 2)
+    torch.multiprocessing.spawn(_share, (results,), 2)
     assert results.unique().tolist() == [2]
 
 

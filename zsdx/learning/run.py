@@ -41,7 +41,7 @@ def joined() -> Iterator[torch.device]:
     try:
         yield device
     finally:
-        distributed.destroy_process_group()
+        distributed.destroy_process_group()  # its threads would otherwise abort the exit, now and then
 
 
 def rank() -> int:
