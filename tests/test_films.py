@@ -3,6 +3,7 @@ import csv
 import io
 import logging
 import zipfile
+from dataclasses import replace
 
 import forms
 import imagecodecs
@@ -211,13 +212,40 @@ def test_a_childs_film_is_named_from_its_header(header, child, model):
     assert ("child" in str(notes)) == child
 
 
-def test_a_childs_film_is_named_from_its_pixels(model, data):
-    def told(split):
-        films = [zsdx.read_film(record.path) for record in data.split(split)[::15][:25]]
-        return np.mean(["child" in str(model.see(film, any_view=True).notes) for film in films])
+def notices(model, data, split, change, words):
+    """The share of some films that get a notice, once they are changed."""
+    films = [zsdx.read_film(record.path) for record in data.split(split)[::15][:25]]
+    changed = [replace(film, pixels=np.ascontiguousarray(change(film.pixels))) for film in films]
+    return np.mean([words in str(seen.notes) for seen in model.image.see(changed, any_view=True)])
 
-    assert told("external") > 0.5
-    assert told("val") < 0.1
+
+def test_a_childs_film_is_named_from_its_pixels_however_it_is_framed(model, data):
+    def screenshot(pixels):
+        shot = np.pad(pixels, 80)
+        shot[:4, :4] = shot[-4:, -4:] = 255  # lettering, which keeps the margins from being trimmed
+        return shot
+
+    assert notices(model, data, "external", np.asarray, "child") > 0.5
+    # With so little of the picture to go by, about half are only said to be unlike the training films.
+    assert notices(model, data, "external", screenshot, "learned its signs from adults") > 0.8
+    for framed in (np.asarray, screenshot, lambda pixels: pixels[20:-50, 30:-30]):
+        assert notices(model, data, "val", framed, "child") < 0.1
+
+
+@pytest.mark.parametrize("flip", [np.fliplr, np.flipud, np.transpose])
+def test_a_mirrored_film_is_named_and_not_flipped_back(flip, model, chest):
+    seen = model.see(zsdx.read_film(forms.picture(Image.fromarray(flip(chest.pixels)))))
+    assert "left and right are swapped" in seen.notes[0]
+    assert np.array_equal(seen.film.pixels, np.fliplr(chest.pixels))
+
+
+def test_mirrored_and_noisy_films_are_told_from_plain_ones(model, data):
+    def noisy(pixels):
+        return (pixels + np.random.default_rng(0).normal(0, 20, pixels.shape)).clip(0, 255).astype(np.uint8)
+
+    for change, words in ((np.fliplr, "mirrored"), (noisy, "unlike the training films")):
+        assert notices(model, data, "val", change, words) > 0.7
+        assert notices(model, data, "val", np.asarray, words) < 0.1
 
 
 def test_files_from_other_software(data, model, library):

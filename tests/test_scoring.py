@@ -161,23 +161,42 @@ def test_a_place_is_put_into_words(right, left, words):
     assert in_words({"right": right, "left": left}) == words
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_model_folder_of_an_earlier_format_opens(version, model, chest, tmp_path):
-    """The shipped weights, cut down to what that format held."""
+def of_format(version, folder):
+    """The shipped weights, cut down to what that format held, and with the notices that it had."""
     for name in ("survey.safetensors", "patches.safetensors", "lexicon.txt"):
-        shutil.copy(SHIPPED / name, tmp_path)
-    shutil.copy(SHIPPED / "patches.safetensors", tmp_path / "patches-2.safetensors")
-    shutil.copy(ROOT / "tests" / "stored" / f"model-{version}.json", tmp_path / "config.json")
+        shutil.copy(SHIPPED / name, folder)
+    shutil.copy(SHIPPED / "patches.safetensors", folder / "patches-2.safetensors")
+    shutil.copy(ROOT / "tests" / "stored" / f"model-{version}.json", folder / "config.json")
     words, fitted = (load_file(SHIPPED / f"{name}.safetensors") for name in ("words", "calibration"))
-    del fitted["classes"], fitted["traits"]
+    del fitted["mirrored"]
+    fitted |= load_file(ROOT / "tests" / "stored" / "notices-2.safetensors")
+    if version <= 2:
+        del fitted["classes"], fitted["traits"]
     if version == 1:
         del fitted["normal"], fitted["child"], fitted["usual"]
         for part in ("weight", "bias"):
             del words[f"attributes.6.{part}"]
             words |= {name: words[name][:-1] for name in (f"attributes.1.{part}", f"focus.{part}")}
-    save_file(words, tmp_path / "words.safetensors")
-    save_file(fitted, tmp_path / "calibration.safetensors")
-    old, text = zsdx.load(tmp_path), "Masses in the right lung. No effusion."
+    save_file(words, folder / "words.safetensors")
+    save_file(fitted, folder / "calibration.safetensors")
+    return zsdx.load(folder)
+
+
+def test_a_model_folder_of_format_3_keeps_its_scores_and_notices_when_saved_again(
+    chest, library, reading, data, tmp_path
+):
+    old = of_format(3, tmp_path)
+    old.save(tmp_path / "again")
+    children = [record.path for record in data.split("external")[::15]]
+    for model in (old, zsdx.load(tmp_path / "again")):
+        [again] = model.read([chest], library)
+        assert (again.scores, again.notes) == (pytest.approx(reading.scores, abs=1e-4), ())
+        assert np.mean(["child" in str(seen.notes) for seen in model.see_files(children, True)]) > 0.5
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_model_folder_of_an_earlier_format_opens(version, model, chest, tmp_path):
+    old, text = of_format(version, tmp_path), "Masses in the right lung. No effusion."
     assert [c.to_json() for c in old.explain(text)] == [c.to_json() for c in model.explain(text)]
     looks = [(member.greys, member.mirror) for member in old.config.members]
     assert looks == ([("ranks", True)] if version == 1 else [("ranks", False), ("levels", True)])

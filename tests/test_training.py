@@ -1,5 +1,6 @@
 import csv
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,8 @@ from PIL import Image, ImageDraw
 import zsdx
 from zsdx.config import Member, ModelConfig, Recipe
 from zsdx.errors import DataError
-from zsdx.learning import loop
+from zsdx.learning import familiarity, loop
+from zsdx.learning.course import plan, prepare
 from zsdx.learning.datasets import Box, DataFolder
 from zsdx.learning.evaluation.generalised import ausuc, trade_off
 from zsdx.learning.evaluation.measures import auroc
@@ -79,6 +81,19 @@ def test_a_transformer_teaches_the_patch_network(folder, tmp_path, capsys):
     taught, alone = (zsdx.load(tmp_path / name) for name in ("taught", "alone"))
     assert taught.config == alone.config
     assert taught.scorer.encoder != alone.scorer.encoder
+
+
+def test_the_notices_are_fitted_when_there_are_enough_films(data, model, chest, monkeypatch):
+    monkeypatch.setattr(familiarity, "_MANY", 60)
+    people = data.people()
+    children = [r for r in data.to_fit("train") if int(people[r.original_name]["Patient Age"]) < 12]
+    course = plan(prepare(children[::2][:40] + data.to_fit("train")[::80], model.image.survey, 256))
+    image = replace(model.image, familiarity=familiarity.fit_familiarity(data, course, model.image.survey))
+    plain, mirrored = image.see([chest, replace(chest, pixels=chest.pixels[:, ::-1].copy())])
+    assert ("mirrored" in str(plain.notes), "mirrored" in str(mirrored.notes)) == (False, True)
+    seen = image.see([zsdx.read_film(record.path) for record in children[1::2][:30]], any_view=True)
+    assert "child" not in str(plain.notes)
+    assert np.mean(["child" in str(film.notes) for film in seen]) > 0.3
 
 
 def _share(number, results):

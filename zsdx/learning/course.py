@@ -15,7 +15,7 @@ from zsdx.learning.datasets import Record
 from zsdx.learning.painting import Canvas, paint
 from zsdx.learning.run import ahead
 from zsdx.progress import tell, track
-from zsdx.vision import anatomy, framing
+from zsdx.vision import anatomy
 from zsdx.vision.framing import Floats, Pixels, Window
 from zsdx.vision.networks import STRIDE, SurveyNet
 from zsdx.vision.survey import admit, attempts
@@ -114,8 +114,7 @@ def _prepare(survey: SurveyNet, size: int, screened: bool, record: Record) -> Tr
                 corners.ravel().tolist(), np.ptp(corners, axis=0).min() / 3, 255
             )
         boxes[label] = np.asarray(image)
-    frame = framing.around_lungs(seen.lungs, seen.window)
-    return TrainingFilm(record, pixels, seen.window, seen.lungs.astype(np.float16), frame, boxes)
+    return TrainingFilm(record, pixels, seen.window, seen.lungs.astype(np.float16), seen.frame, boxes)
 
 
 def _attention(record: Record) -> float:

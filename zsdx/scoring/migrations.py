@@ -37,8 +37,14 @@ def _calibration_from_1(fitted: dict[str, Tensor]) -> dict[str, Tensor]:
 
 
 def config(stored: dict[str, Any]) -> dict[str, Any]:
-    stored = _config_from_1(stored) if stored["format_version"] == 1 else stored
-    return stored | {"classes": [], "site": ""} if stored["format_version"] <= 2 else stored
+    version = stored["format_version"]
+    if version == 1:
+        stored = _config_from_1(stored)
+    if version <= 2:
+        stored = stored | {"classes": [], "site": ""}
+    if version <= 3:  # format 1 has no test that would need the second look
+        stored = stored | {"second_look": version > 1}
+    return stored
 
 
 def tensors(
@@ -49,4 +55,6 @@ def tensors(
     if version <= 2:  # no trained classes, and no traits of the reference films
         none = torch.empty(0, tuned["anchors"].shape[1])
         fitted = fitted | {"classes": none, "traits": torch.empty(len(fitted["signs"]), 0)}
+    if version <= 3:  # no test for a mirrored film
+        fitted = fitted | {"mirrored": torch.empty(0)}
     return tuned, fitted

@@ -29,8 +29,9 @@ from zsdx.vision.encoder import ImageEncoder
 from zsdx.vision.familiarity import Familiarity
 from zsdx.vision.networks import PatchNet, SurveyNet
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _SITE = "site.safetensors"
+_TESTS = ("child", "mirrored", "usual")
 SHIPPED = Path(__file__).parents[1] / "weights"
 
 
@@ -46,7 +47,8 @@ def _files(folder: Path, config: ModelConfig) -> list[Path]:
 
 def save_model(folder: Path, model: Model) -> None:
     image, scorer, site = model.image, model.scorer, model.scorer.site
-    fitted = vars(scorer.calibration) | vars(scorer.references) | vars(image.familiarity)
+    fitted = vars(scorer.calibration) | vars(scorer.references)
+    fitted |= {test: getattr(image.familiarity, test) for test in _TESTS}
     fitted |= {"normal": scorer.normal, "classes": scorer.anchors[len(SIGNS) :]}
     parts: tuple[Mapping[str, Tensor], ...] = (
         model.text.net.tuned(),
@@ -70,6 +72,7 @@ def save_model(folder: Path, model: Model) -> None:
         "untaught": sorted(model.text.untaught),
         "classes": list(model.classes),
         "site": site.name if site else "",
+        "second_look": image.familiarity.second_look,
     }
     # Written last: a folder without it is no model.
     (folder / "config.json").write_text(json.dumps(stored, indent=2) + "\n", "utf-8")
@@ -128,7 +131,9 @@ def load_model(folder: Path, text_encoder: str | os.PathLike[str] | None, device
             net.load_state_dict(weights)
         fitted = _floats(fitted)
         calibration, normal = Calibration(fitted.pop("scale"), fitted.pop("offset")), fitted.pop("normal") > 0
-        familiarity = Familiarity(fitted.pop("child"), fitted.pop("usual"))
+        familiarity = Familiarity(
+            **{test: fitted.pop(test) for test in _TESTS}, second_look=stored["second_look"]
+        )
         anchors = torch.cat([tuned["anchors"].float(), fitted.pop("classes")])
         site = Site(stored["site"], **_floats(load_file(folder / _SITE))) if stored["site"] else None
         digests = _digest(files), _digest(files[2:-1])

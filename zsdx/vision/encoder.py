@@ -16,9 +16,9 @@ from zsdx.films.sources import Source
 from zsdx.parallel import THREADS, on_each, side_by_side
 from zsdx.vision import framing
 from zsdx.vision.anatomy import Anatomy, locate
-from zsdx.vision.familiarity import Familiarity, looks
+from zsdx.vision.familiarity import Familiarity, second_looks
 from zsdx.vision.framing import Floats, Pixels, Window
-from zsdx.vision.networks import STRIDE, SURVEY_SIZE, PatchNet, SurveyNet, as_batch
+from zsdx.vision.networks import STRIDE, PatchNet, SurveyNet, as_batch
 from zsdx.vision.precision import one_core, quickened
 from zsdx.vision.survey import Admitted, admit
 
@@ -67,9 +67,7 @@ class SeenFilm:
 
 @dataclass(frozen=True)
 class _Framed:
-    frame: Window
     square: Pixels
-    small: Pixels
     lungs: Floats
     anatomy: Anatomy
 
@@ -78,8 +76,6 @@ class _Framed:
 class _Quick:
     survey: SurveyNet
     """At full precision: rounding would move the frame, and every score with it."""
-    glance: SurveyNet
-    """For the notices alone."""
     members: list[PatchNet]
 
 
@@ -100,15 +96,13 @@ class ImageEncoder:
     @cached_property
     def _quick(self) -> _Quick:
         low = [quickened(net, low=True) for net in self.members]
-        return _Quick(quickened(self.survey, low=False), quickened(self.survey, low=True), low)
+        return _Quick(quickened(self.survey, low=False), low)
 
     def _frame(self, admitted: Admitted) -> _Framed:
         survey = admitted.survey
-        frame = framing.around_lungs(survey.lungs, survey.window)
-        lungs = framing.outlines_in(survey.lungs, survey.window, frame)
-        square = framing.cut(admitted.inner, frame, self.size, gap=1.5)
-        small = framing.cut(square, framing.whole(square), SURVEY_SIZE)
-        return _Framed(frame, square, small, lungs.max(axis=0), locate(lungs, self.size // STRIDE))
+        lungs = framing.outlines_in(survey.lungs, survey.window, survey.frame)
+        square = framing.cut(admitted.inner, survey.frame, self.size, gap=1.5)
+        return _Framed(square, lungs.max(axis=0), locate(lungs, self.size // STRIDE))
 
     def _embed(self, framed: Sequence[_Framed]) -> tuple[Tensor, Tensor]:
         maps, traits = [], []
@@ -126,11 +120,15 @@ class ImageEncoder:
 
     def _seen(self, admitted: Sequence[Admitted]) -> Iterator[SeenFilm]:
         framed = [self._frame(film) for film in admitted]
-        every, middle = looks(self._quick.glance, [each.small for each in framed])
+        looks = (
+            second_looks(self._quick.survey, [each.square for each in framed])
+            if self.familiarity.second_look
+            else [film.survey.looks for film in admitted]
+        )
         patches, traits = self._embed(framed)
         for i, (film, how) in enumerate(zip(admitted, framed, strict=True)):
-            notes = self.familiarity.notes(film.film, every[i], middle[i]) + film.notes
-            frame = how.frame.moved(*film.offset)
+            notes = (*self.familiarity.notes(film.film, looks[i]), *film.notes)
+            frame = film.survey.frame.moved(*film.offset)
             yield SeenFilm(
                 film.film, notes, frame, patches[i].contiguous(), traits[i].clone(), how.anatomy, how.lungs
             )

@@ -1,42 +1,77 @@
 """Is this film like those that the model was trained on? It is scored either way, but the user is told."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from zsdx.films import Film
 from zsdx.vision import framing
-from zsdx.vision.framing import Pixels
-from zsdx.vision.networks import SurveyNet, as_batch
+from zsdx.vision.framing import Floats, Pixels
+from zsdx.vision.networks import SURVEY_SIZE, SurveyNet, as_batch
+from zsdx.vision.survey import Looks
 
 ADULT = 18
 _CAUTION = "The model learned its signs from adults at one hospital, so trust its scores less."
+# It is not flipped back, nor refused: a heart may truly lie on the right, or be pushed there.
+_MIRRORED = (
+    "This film looks mirrored, or its heart lies to the right. Check the side marker: "
+    "if it is mirrored, left and right are swapped in these results."
+)
+
+
+def overall(looks: Looks) -> Floats:
+    """A survey's looks, averaged over the frame."""
+    return np.concatenate([grid.mean(axis=(1, 2)) for grid in looks])
+
+
+def texture(looks: Looks) -> Floats:
+    """The shallowest alone, which noise, sharpening and cropping move more than disease does."""
+    return overall(looks[:1])
+
+
+def layout(looks: Looks) -> Floats:
+    """The shallower looks, each in its place."""
+    return np.concatenate([grid.ravel() for grid in looks[:2]])
 
 
 @torch.inference_mode()
-def looks(net: SurveyNet, squares: Sequence[Pixels]) -> tuple[Tensor, Tensor]:
-    """The survey network's mean features over framed lungs: all of them, and those of middle depth."""
-    maps = net.backbone(as_batch(net, [framing.equalise(square) for square in squares]))
-    means = [features.mean(dim=(2, 3)).cpu() for features in maps]
-    return torch.cat(means, 1), means[1]
+def second_looks(net: SurveyNet, squares: Sequence[Pixels]) -> list[Looks]:
+    """Like a survey's looks, but from a pass of its own over each film's framed lungs."""
+    small = [framing.equalise(framing.cut(square, framing.whole(square), SURVEY_SIZE)) for square in squares]
+    depths = [maps.cpu().numpy() for maps in net.backbone(as_batch(net, small))]
+    return [list(looks) for looks in zip(*depths, strict=True)]
+
+
+def _passes(line: Tensor, measures: Floats) -> bool:
+    return len(line) > 0 and bool(line[:-1] @ torch.from_numpy(measures) + line[-1] > 0)
 
 
 @dataclass(frozen=True)
 class Familiarity:
-    """Either test is empty if there were too few films to fit it."""
+    """A test is empty if there were too few films to fit it."""
 
     child: Tensor
-    """Weights, then a bias, whose sum with a film's looks is above 0 for a young child's."""
+    """Weights, then a bias, whose sum with a film's `overall` looks is above 0 for a young child's."""
+    mirrored: Tensor
+    """The same with its `layout`, for a mirrored film."""
     usual: Tensor
-    """The training films' mean looks, then the rows that whiten them to a radius of 1."""
+    """The training films' mean `texture`, then the rows that whiten it to a radius of 1."""
+    second_look: bool = False
+    """Model folders of formats 2 and 3 fitted theirs to `second_looks`, and `usual` at middle depth."""
 
-    def notes(self, film: Film, every: Tensor, middle: Tensor) -> tuple[str, ...]:
+    def _is_unusual(self, looks: Looks) -> bool:
+        measures = torch.from_numpy(overall(looks[1:2]) if self.second_look else texture(looks))
+        return len(self.usual) > 0 and bool((self.usual[1:] @ (measures - self.usual[0])).norm() > 1)
+
+    def notes(self, film: Film, looks: Looks) -> Iterator[str]:
+        if _passes(self.mirrored, layout(looks)):
+            yield _MIRRORED
         if film.age is not None and film.age < ADULT:
-            return (f"This is a child's film. {_CAUTION}",)
-        if film.age is None and len(self.child) and self.child[:-1] @ every + self.child[-1] > 0:
-            return (f"This looks like a child's film. {_CAUTION}",)
-        if len(self.usual) and (self.usual[1:] @ (middle - self.usual[0])).norm() > 1:
-            return (f"This film is unlike the training films. {_CAUTION}",)
-        return ()
+            yield f"This is a child's film. {_CAUTION}"
+        elif film.age is None and _passes(self.child, overall(looks)):
+            yield f"This looks like a child's film. {_CAUTION}"
+        elif self._is_unusual(looks):
+            yield f"This film is unlike the training films. {_CAUTION}"

@@ -122,6 +122,18 @@ def resample(values: Floats, source: Window, target: Window, shape: tuple[int, i
     return np.asarray(moved)
 
 
+def pooled(maps: Floats, source: Window, frame: Window, cells: int) -> Floats:
+    """The means of maps that span `source`, on a grid over as much of `frame` as they reach."""
+
+    def shares(start: float) -> Floats:
+        edges = np.linspace(0, source.side, maps.shape[-1] + 1)
+        cuts = np.linspace(max(start, 0), min(start + frame.side, source.side), cells + 1)
+        lengths = np.diff(np.clip(edges, cuts[:-1, None], cuts[1:, None]))
+        return (lengths / lengths.sum(axis=1, keepdims=True)).astype(np.float32)
+
+    return shares(frame.top - source.top) @ maps @ shares(frame.left - source.left).T
+
+
 def outlines_in(lungs: Floats, source: Window, frame: Window) -> Floats:
     """Both lungs' outlines, which span `source`, over `frame`."""
     return np.stack([resample(lung, source, frame, (_OUTLINE_SIDE,) * 2) for lung in lungs])

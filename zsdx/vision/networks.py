@@ -65,8 +65,10 @@ class SurveyNet(nn.Module):
         self.answers = nn.Sequential(nn.LayerNorm(channels[-1]), nn.Linear(channels[-1], len(VIEWS) + 4 + 2))
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        return self.judge(self.backbone(pictures))
+
+    def judge(self, features: Sequence[Tensor]) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Logits of: the right and left lung, the view, quarter turns, and being a negative."""
-        features = self.backbone(pictures)
         fine, middle, coarse = (entry(f) for entry, f in zip(self.entries, features, strict=True))
         answers = self.answers(features[-1].mean(dim=(2, 3))).float()
         view, turns, negative = answers.split([len(VIEWS), 4, 2], dim=1)

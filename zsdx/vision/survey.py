@@ -22,6 +22,10 @@ _OTHER_PARTS = {
 # A picture is altered only when the result is beyond doubt.
 _AS_IT_IS, _ALTERED = 0.4, 0.8
 _LEAST_LUNG = 0.03
+_CELLS = 4
+
+Looks = list[Floats]
+"""The network's features at each of its depths, on a coarse grid over the lungs' frame."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,9 @@ class Survey:
     window: Window
     lungs: Floats
     """The patient's right and left lung over `window`, from 0 to 1."""
+    frame: Window
+    """The square around the lungs."""
+    looks: Looks
     view: str
     fit: float
     """How surely it is a frontal chest, upright, and not a negative."""
@@ -40,15 +47,21 @@ def _small(pixels: Pixels) -> Floats:
 
 @torch.inference_mode()
 def look(net: SurveyNet, pictures: Sequence[Pixels]) -> list[Survey]:
-    lungs, view, turns, negative = (out.cpu() for out in net(as_batch(net, [*map(_small, pictures)])))
+    features = net.backbone(as_batch(net, [*map(_small, pictures)]))
+    lungs, view, turns, negative = (out.cpu() for out in net.judge(features))
+    depths = [maps.cpu().numpy() for maps in features]
     # Faint guesses far from the lungs would otherwise pull the frame about.
     outlines = np.clip((lungs.sigmoid().numpy() - 0.1) / 0.8, 0, 1)
     fits = (view.softmax(1)[:, 0] * turns.softmax(1)[:, 0] * negative.softmax(1)[:, 0]).numpy()
     fits = fits * (outlines.max(axis=1).mean(axis=(1, 2)) > _LEAST_LUNG)
-    return [
-        Survey(framing.whole(pixels), outlines[i], VIEWS[int(view[i].argmax())], float(fits[i]))
-        for i, pixels in enumerate(pictures)
-    ]
+    surveys = []
+    for i, window in enumerate(map(framing.whole, pictures)):
+        frame = framing.around_lungs(outlines[i], window)
+        looks = [framing.pooled(maps[i], window, frame, _CELLS) for maps in depths]
+        surveys.append(
+            Survey(window, outlines[i], frame, looks, VIEWS[int(view[i].argmax())], float(fits[i]))
+        )
+    return surveys
 
 
 @dataclass(frozen=True)

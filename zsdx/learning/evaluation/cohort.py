@@ -8,7 +8,6 @@ import numpy as np
 from PIL import Image
 
 from zsdx.errors import DescriptionError, FilmError
-from zsdx.films import Film
 from zsdx.films.sources import Source
 from zsdx.language.clause import Disease
 from zsdx.learning.datasets import Record
@@ -89,15 +88,20 @@ class Cohort:
         ]
         return np.array([a / (a + b) for a, b in shares])
 
+    def _changed(self, change: Callable[[SeenFilm], np.ndarray], title: str) -> "Cohort":
+        films = (replace(seen.film, pixels=change(seen)) for seen in self.seen if seen)
+        again = (film for film in self.model.image.see(films, True) if isinstance(film, SeenFilm))
+        return replace(self, seen=[seen and next(again) for seen in track(self.seen, title)])
+
+    def mirrored(self) -> "Cohort":
+        return self._changed(lambda seen: np.fliplr(seen.film.pixels).copy(), "Mirroring films")
+
     def without_lungs(self) -> "Cohort":
         """The same films with the lungs painted one flat grey: what the rest of the film earns."""
 
-        def blank(seen: SeenFilm) -> Film:
+        def blank(seen: SeenFilm) -> np.ndarray:
             pixels = seen.film.pixels
             lungs = lung_outline(seen, pixels.shape) > 0.15
-            flat = np.where(lungs, np.percentile(pixels, 30), pixels).astype(np.uint8)
-            return replace(seen.film, pixels=flat)
+            return np.where(lungs, np.percentile(pixels, 30), pixels).astype(np.uint8)
 
-        films = (blank(seen) for seen in self.seen if seen)
-        blanked = (film for film in self.model.image.see(films, True) if isinstance(film, SeenFilm))
-        return replace(self, seen=[seen and next(blanked) for seen in track(self.seen, "Blanking the lungs")])
+        return self._changed(blank, "Blanking the lungs")

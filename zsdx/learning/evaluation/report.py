@@ -23,6 +23,11 @@ def read_descriptions(path: Path | None, data: Path) -> dict[str, str]:
         raise DataError(f"{path} cannot be read: {error}") from None
 
 
+def _told(title: str, films: Cohort, notice: str) -> Iterator[Row]:
+    told = [bool(film and notice in " ".join(film.notes)) for film in films.seen]
+    yield from mean_row(title, "share", films.patients, told)
+
+
 def _gate(cohorts: Mapping[str, Cohort]) -> Iterator[Row]:
     for name, cohort in cohorts.items():
         for kind, frontal in (("Frontal films", True), ("Laterals and other body parts", False)):
@@ -30,9 +35,10 @@ def _gate(cohorts: Mapping[str, Cohort]) -> Iterator[Row]:
             yield from mean_row(
                 f"{kind} in {name}", "share refused", part.patients, [film is None for film in part.seen]
             )
-            for notice in ("a child's film", "unlike the training films") if frontal else ():
-                told = [bool(film and notice in " ".join(film.notes)) for film in part.seen]
-                yield from mean_row(f"- said to be {notice}", "share", part.patients, told)
+            if frontal:
+                for notice in ("a child's film", "unlike the training films", "mirrored"):
+                    yield from _told(f"- said to be {notice}", part, notice)
+                yield from _told("- said to be mirrored, when they are", part.mirrored(), "mirrored")
 
 
 def evaluate(
