@@ -14,7 +14,8 @@ from browser import ZSDX, free_port, run
 
 from zsdx.films.sources import in_paths
 
-COUNT = 150
+# More than two workers are handed at once, so that some are always left when one is killed.
+COUNT = 300
 ASKED = ("--describe", "Masses=Masses in both lungs")
 
 
