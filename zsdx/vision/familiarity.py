@@ -8,10 +8,9 @@ import torch
 from torch import Tensor
 
 from zsdx.films import Film
-from zsdx.vision import framing
 from zsdx.vision.framing import Floats, Pixels
-from zsdx.vision.networks import SURVEY_SIZE, SurveyNet, as_batch
-from zsdx.vision.survey import Looks
+from zsdx.vision.networks import SurveyNet, as_batch
+from zsdx.vision.survey import Looks, small
 
 ADULT = 18
 _CAUTION = "The model learned its signs from adults at one hospital, so trust its scores less."
@@ -40,8 +39,7 @@ def layout(looks: Looks) -> Floats:
 @torch.inference_mode()
 def second_looks(net: SurveyNet, squares: Sequence[Pixels]) -> list[Looks]:
     """Like a survey's looks, but from a pass of its own over each film's framed lungs."""
-    small = [framing.equalise(framing.cut(square, framing.whole(square), SURVEY_SIZE)) for square in squares]
-    depths = [maps.cpu().numpy() for maps in net.backbone(as_batch(net, small))]
+    depths = [maps.cpu().numpy() for maps in net.backbone(as_batch(net, [*map(small, squares)]))]
     return [list(looks) for looks in zip(*depths, strict=True)]
 
 

@@ -41,13 +41,14 @@ class Survey:
     """How surely it is a frontal chest, upright, and not a negative."""
 
 
-def _small(pixels: Pixels) -> Floats:
+def small(pixels: Pixels) -> Floats:
+    """A whole picture as the survey network takes it."""
     return framing.equalise(framing.cut(pixels, framing.whole(pixels), SURVEY_SIZE))
 
 
 @torch.inference_mode()
 def look(net: SurveyNet, pictures: Sequence[Pixels]) -> list[Survey]:
-    features = net.backbone(as_batch(net, [*map(_small, pictures)]))
+    features = net.backbone(as_batch(net, [*map(small, pictures)]))
     lungs, view, turns, negative = (out.cpu() for out in net.judge(features))
     depths = [maps.cpu().numpy() for maps in features]
     # Faint guesses far from the lungs would otherwise pull the frame about.
