@@ -23,7 +23,7 @@ from PIL import Image
 from pydicom import uid
 
 import zsdx
-from zsdx.archive import job
+from zsdx.batch import job
 from zsdx.parallel import THREADS, chunks
 from zsdx.progress import track
 from zsdx.vision.precision import best_device

@@ -11,11 +11,11 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).parents[1]))
 
-import forms
-from browser import ZSDX, choose, chromium, go, open_page, serving, settle, upload
-from conftest import CHEST, ROOT
+from tests.support import forms
+from tests.support.browser import ZSDX, choose, chromium, go, open_page, serving, settle, upload
+from tests.support.samples import CHEST, ROOT
 
 REPEATS = 5
 

@@ -1,23 +1,17 @@
 import os
 import shutil
 import tempfile
-from importlib.resources import files
-from pathlib import Path
 
 import pytest
-from browser import STREAMLIT, chromium, open_page, serving
 
 import zsdx
-from zsdx.learning.datasets import DataFolder
+from tests.support.browser import STREAMLIT, chromium, open_page, serving
+from tests.support.samples import CHEST, ROOT
+from zsdx.data.datasets import DataFolder
 
 # The tests, and the programs that they start, must not touch the real library.
 _HOME = tempfile.TemporaryDirectory()
 os.environ["ZSDX_HOME"] = _HOME.name
-
-ROOT = Path(__file__).parents[1]
-SAMPLES = Path(str(files("data_store") / "data"))
-CHEST = SAMPLES / "RG1_UNCR.dcm"
-LEG = SAMPLES / "RG3_UNCR.dcm"
 
 
 @pytest.fixture(scope="session")

@@ -6,9 +6,10 @@ import sysconfig
 import venv
 
 import pytest
-from browser import chromium, open_page, score_of, serving
-from conftest import CHEST, ROOT
 from playwright.sync_api import expect
+
+from tests.support.browser import chromium, open_page, score_of, serving
+from tests.support.samples import CHEST, ROOT
 
 
 @pytest.mark.skipif(

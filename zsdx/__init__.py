@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 from zsdx.errors import DataError, DescriptionError, ExportError, FilmError, ModelError, ViewError, ZsdxError
 
 if TYPE_CHECKING:
+    from zsdx.evaluation.check import check
     from zsdx.films import Film, read_film
     from zsdx.language.clause import Clause, Disease
-    from zsdx.learning.check import check
-    from zsdx.reports.pacs import dicom_objects
+    from zsdx.model.model import Model
+    from zsdx.pacs.objects import dicom_objects
     from zsdx.reports.pdf import pdf_report
     from zsdx.reports.wording import Opinion
-    from zsdx.scoring.model import Model
     from zsdx.scoring.reading import Reading
 
 __version__ = "0.4.0"
@@ -44,15 +44,15 @@ __all__ = [
 
 # Imported on first use: torch takes seconds, and `zsdx --help` should not.
 _LATE = {
-    "check": "learning.check",
+    "check": "evaluation.check",
     "Clause": "language.clause",
     "Disease": "language.clause",
     "Film": "films",
     "read_film": "films",
-    "Model": "scoring.model",
+    "Model": "model.model",
     "Reading": "scoring.reading",
     "pdf_report": "reports.pdf",
-    "dicom_objects": "reports.pacs",
+    "dicom_objects": "pacs.objects",
     "Opinion": "reports.wording",
 }
 
@@ -76,7 +76,7 @@ def load(
     import torch
 
     from zsdx.library import Library
-    from zsdx.scoring.storage import SHIPPED, load_model
+    from zsdx.model.storage import SHIPPED, load_model
     from zsdx.vision.precision import best_device
 
     model = load_model(Path(folder or SHIPPED), text_encoder, torch.device(device or best_device()))

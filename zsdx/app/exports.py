@@ -23,7 +23,7 @@ def pdf(pairs: Pairs, deidentify: bool) -> bytes:
 
 
 def dicom(item: Item, reading: Reading) -> bytes:
-    from zsdx.reports.pacs import dicom_objects
+    from zsdx.pacs.objects import dicom_objects
 
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, content in dicom_objects(reading, _opinion(item)).items():

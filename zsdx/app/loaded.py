@@ -11,7 +11,7 @@ from zsdx.config import MODEL_VARIABLE
 from zsdx.library import models
 
 if TYPE_CHECKING:  # this imports torch, which the first page does not wait for
-    from zsdx.scoring.model import Model
+    from zsdx.model.model import Model
 
 SHIPPED = ""
 

@@ -10,8 +10,8 @@ from zsdx.errors import ZsdxError
 from zsdx.library import Entry, models
 
 if TYPE_CHECKING:  # these import torch, which the first page does not wait for
+    from zsdx.evaluation.check import Check
     from zsdx.language.clause import Disease
-    from zsdx.learning.check import Check
 
 KINDS = {True: "confirmed", False: "negative"}
 
@@ -75,7 +75,7 @@ class Checking:
         )
 
     def check(self, disease: "Disease") -> "Check":
-        from zsdx.learning.check import check
+        from zsdx.evaluation.check import check
 
         having, lacking = ([item.seen for item in self.piles[it].items] for it in (True, False))
         if not self._last or self._last[0] != (disease, having, lacking):

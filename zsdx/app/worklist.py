@@ -11,8 +11,8 @@ from zsdx.films import Film
 from zsdx.films.sources import Source
 
 if TYPE_CHECKING:  # these import torch, which the first page does not wait for
+    from zsdx.model.model import Model
     from zsdx.scoring.batch import Batch
-    from zsdx.scoring.model import Model
     from zsdx.vision.encoder import SeenFilm
 
 

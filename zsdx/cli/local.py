@@ -34,8 +34,8 @@ def check(
     check_writable(plots, b"<!doctype")
     from rich.console import Console
 
-    from zsdx.reports.accuracy import Results
-    from zsdx.reports.plots import page
+    from zsdx.evaluation.accuracy import Results
+    from zsdx.evaluation.plots import page
     from zsdx.reports.streams import printable, text_table
 
     model, name = zsdx.load(model_folder), next(iter(asked.described), disease.strip())
@@ -84,7 +84,7 @@ def adapt(
 ) -> None:
     """Save a copy of the model that is adapted to one site's films."""
     from zsdx.library import models
-    from zsdx.scoring.storage import check_unused
+    from zsdx.model.storage import check_unused
 
     check_unused(folder := out or models.new_folder(site))
     model = zsdx.load(model_folder)

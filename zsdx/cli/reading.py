@@ -79,10 +79,10 @@ def score(
         raise ZsdxError("A PDF is made of one unbroken run here, so --pdf cannot go with --out or --cluster.")
     if dicom:
         dicom.mkdir(exist_ok=True)
-    from zsdx.archive import journal
-    from zsdx.archive.cluster import on_cluster
-    from zsdx.archive.job import Job
-    from zsdx.archive.job import score as score_here
+    from zsdx.batch import journal
+    from zsdx.batch.cluster import on_cluster
+    from zsdx.batch.job import Job
+    from zsdx.batch.job import score as score_here
     from zsdx.films.sources import in_paths
     from zsdx.progress import track
     from zsdx.reports.streams import Format

@@ -72,7 +72,7 @@ def train(
     """Train a model, or teach the shipped one your own classes. Run the same command again to resume."""
     if size % 32:
         raise ZsdxError("--size must be a multiple of 32.")
-    from zsdx.learning.train import train
+    from zsdx.training.train import train
 
     recipe = Recipe(
         seed=seed,
@@ -116,9 +116,9 @@ def evaluate(
     """Measure a model on labelled films, with 95% intervals and controls."""
     check_writable(out, b"{")
     check_writable(plots, b"<!doctype")
-    from zsdx.learning.datasets import DataFolder
-    from zsdx.learning.evaluation import report
-    from zsdx.reports.plots import page
+    from zsdx.data.datasets import DataFolder
+    from zsdx.evaluation import report
+    from zsdx.evaluation.plots import page
 
     folder = DataFolder.read(data)
     wordings = report.read_descriptions(descriptions, data)
@@ -140,9 +140,9 @@ def compare(
     ] = None,
 ) -> None:
     """Compare the methods of the zero-shot literature with ours, under the generalised protocol."""
-    from zsdx.learning.datasets import DataFolder
-    from zsdx.learning.evaluation.report import read_descriptions
-    from zsdx.learning.methods import comparison
+    from zsdx.data.datasets import DataFolder
+    from zsdx.evaluation.methods import comparison
+    from zsdx.evaluation.report import read_descriptions
 
     methods, folder = comparison.named(method or []), DataFolder.read(data)
     print(comparison.compare(zsdx.load(withheld), folder, read_descriptions(descriptions, data), methods))

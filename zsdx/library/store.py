@@ -25,7 +25,7 @@ from zsdx.library.folder import home, write_whole
 
 if TYPE_CHECKING:  # these import torch, which the app's first page does not wait for
     from zsdx.language.clause import Disease
-    from zsdx.scoring.model import Model
+    from zsdx.model.model import Model
     from zsdx.vision.encoder import SeenFilm
 
 FORMAT_VERSION = 1

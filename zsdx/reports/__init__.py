@@ -1,1 +1,1 @@
-"""Readings as a PDF, DICOM objects, a table or a picture."""
+"""Readings as words, a PDF, a table or a picture."""

@@ -4,7 +4,7 @@ import streamlit as st
 
 from zsdx.app import figures, markup
 from zsdx.app.session import Session
-from zsdx.reports import accuracy, plots
+from zsdx.evaluation import accuracy, plots
 
 
 def show(_: Session) -> None:

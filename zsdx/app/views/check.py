@@ -7,9 +7,9 @@ from zsdx.app.loaded import model
 from zsdx.app.own import Checking
 from zsdx.app.session import Session
 from zsdx.errors import DataError
+from zsdx.evaluation import plots
+from zsdx.evaluation.check import Check
 from zsdx.language.clause import Disease
-from zsdx.learning.check import Check
-from zsdx.reports import plots
 
 _PILES = {True: "Films with the disease", False: "Films without it"}
 _MISTAKES = {True: "Lowest scores with the disease", False: "Highest scores without it"}

@@ -7,9 +7,10 @@ from zsdx.app.editor import NEW, Editor
 from zsdx.app.loaded import model
 from zsdx.app.session import Session
 from zsdx.errors import DescriptionError
+from zsdx.evaluation import accuracy
 from zsdx.language.clause import Disease
 from zsdx.library import exchange
-from zsdx.reports import accuracy, wording
+from zsdx.reports import wording
 from zsdx.signs import SIGNS
 
 

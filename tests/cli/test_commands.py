@@ -1,0 +1,98 @@
+import json
+import os
+import shutil
+
+import pytest
+
+from tests.support.browser import run
+from tests.support.samples import CHEST, LEG, ROOT
+from zsdx.config import ModelConfig
+from zsdx.evaluation import accuracy
+from zsdx.language.base import find_base
+from zsdx.library import Entry, Library
+
+
+def test_score_prints_a_line_per_file_and_agrees_with_python(model, chest, tmp_path):
+    films = tmp_path / "films"
+    films.mkdir()
+    shutil.copy(CHEST, films / "a")
+    shutil.copy(LEG, films / "b.DCM")
+    (films / "c.png").touch()
+    words = "Round lumps in both lungs. Fever."
+    done = run(
+        "score",
+        films,
+        tmp_path / "gone",
+        "--describe",
+        f"=1+1={words}",
+        "--format",
+        "jsonl",
+        "--pdf",
+        tmp_path / "r.pdf",
+    )
+    lines = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [line["status"] for line in lines] == ["ok", "refused", "refused", "refused"]
+    [reading] = model.read([chest], [model.describe("=1+1", words)])
+    assert lines[0]["scores"] == pytest.approx(reading.scores, abs=1e-5)
+    assert set(lines[0]["differential"]) == {"=1+1", "Normal", "None of these"}
+    assert "'Fever': Not used" in done.stderr
+    assert (tmp_path / "r.pdf").read_bytes().startswith(b"%PDF")
+    assert done.returncode == 0
+
+
+def test_explain():
+    clauses = json.loads(run("explain", "Left effusion. No masses. Headache.", "--format", "json").stdout)[
+        "clauses"
+    ]
+    assert [c["used"] for c in clauses] == [True, True, False]
+    assert [(c["polarity"], c["side"]) for c in clauses[:2]] == [("present", "left"), ("absent", "any")]
+
+
+def test_a_report_never_overwrites_a_film(tmp_path):
+    film = shutil.copy(CHEST, tmp_path)
+    done = run("score", "--pdf", film, CHEST)
+    assert (done.returncode, "another kind of file" in done.stderr) == (2, True)
+    assert os.path.getsize(film) == CHEST.stat().st_size
+
+
+def test_offline_the_text_encoder_comes_from_a_folder_or_the_message_says_how(tmp_path):
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
+    done = run("score", CHEST, **offline)
+    assert done.returncode == 2
+    assert "set ZSDX_TEXT_ENCODER" in done.stderr
+    assert "Traceback" not in done.stderr
+    done = run("score", CHEST, **offline, ZSDX_TEXT_ENCODER=str(find_base(ModelConfig.text_encoder)))
+    assert "Tuberculosis" in done.stdout
+
+
+def test_score_looks_for_the_users_saved_diseases_and_writes_dicom(tmp_path):
+    Library(tmp_path / "library").save(Entry("Mine", "Like lung metastases, but on the left."))
+    done = run("score", CHEST, "--format", "jsonl", "--dicom", tmp_path / "out", ZSDX_HOME=str(tmp_path))
+    assert json.loads(done.stdout)["peaks"]["Mine"][0] > 0.5
+    assert len(list((tmp_path / "out").glob("*.dcm"))) == 3
+
+
+def test_evaluate_gives_the_figures_that_are_shipped(data, model, tmp_path):
+    done = run(
+        "evaluate", "--data", data.root, "--out", tmp_path / "rows.json", "--plots", tmp_path / "p.html"
+    )
+    assert done.returncode == 0, done.stderr
+    assert "Tuberculosis against normal" in (tmp_path / "p.html").read_text()
+    sections = json.loads((tmp_path / "rows.json").read_text())["sections"]
+    shipped = accuracy.shipped()
+    assert shipped.model == model.version
+    for title, rows in sections.items():
+        saved = [(row.name, row.words, pytest.approx(row.value, abs=0.04)) for row in shipped.sections[title]]
+        assert [(row["name"], row["words"], row["value"]) for row in rows] == saved
+    figures = {row["name"]: row["value"] for rows in sections.values() for row in rows}
+    assert figures["Seven signs, by radiologists' labels"] >= 0.86
+    assert figures["Tuberculosis against normal"] > 0.82
+    assert figures["COVID-19 against no finding"] > 0.84
+    assert figures["Laterals and other body parts in gate-test"] >= 0.97
+    assert figures["Frontal films in test"] <= 0.01
+
+
+def test_the_figures_in_the_docs_are_current():
+    pages = "".join((ROOT / "docs" / name).read_text() for name in ("evaluation.md", "own-films.md"))
+    for title, rows in accuracy.shipped().sections.items():
+        assert accuracy.Results("", "", {title: rows}).markdown().partition("\n")[2].strip() in pages

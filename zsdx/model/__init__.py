@@ -1,0 +1,1 @@
+"""The model, its vocabulary of signs, and its folder."""

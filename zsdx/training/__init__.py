@@ -1,0 +1,1 @@
+"""`zsdx train`: the stages that make a model, and their loop."""

@@ -1,0 +1,98 @@
+"""Putting every sign on one scale, from the validation films."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import special
+from sklearn.linear_model import LogisticRegression
+
+from zsdx.data import targets
+from zsdx.data.datasets import DataFolder, Record
+from zsdx.errors import DataError, FilmError
+from zsdx.films.sources import Source
+from zsdx.progress import tell, track
+from zsdx.scoring.evidence import Calibration, sign_odds
+from zsdx.scoring.grids import Grids
+from zsdx.scoring.scorer import Scorer
+from zsdx.signs import ABNORMAL, INDEX
+from zsdx.vision.encoder import ImageEncoder, SeenFilm
+
+_NORMAL_FILMS, _ABNORMAL_FILMS = 100, 150
+_ENOUGH = 8
+# In log-odds. Stretching a flatter sign than this would turn its noise into findings.
+_LEAST_SPREAD = 2.5
+
+
+def population(having: np.ndarray, normal: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Weights that make equal parts of the films with a sign, the normal ones, and the rest.
+
+    Every sign is calibrated to this one mix, so that common signs do not swamp rare ones.
+    """
+    group = np.where(having, 0, np.where(normal, 1, 2))
+    shares = weight / np.maximum(np.bincount(group, weight)[group], 1e-9)
+    return shares / shares.sum()
+
+
+def from_labels(evidence: np.ndarray, having: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
+    line = LogisticRegression().fit(evidence[:, None], having, weight * len(evidence))
+    return max(float(line.coef_[0, 0]), 0.05), float(line.intercept_[0])
+
+
+def _from_ranks(evidence: np.ndarray) -> tuple[float, float]:
+    """With no labels to go by: the median film scores 0.04, and at most 1 film in 25 scores over 0.5."""
+    middle, high = np.percentile(evidence, [50, 96])
+    scale = float(-special.logit(0.04) / max(high - middle, _LEAST_SPREAD))
+    return scale, float(-scale * (middle + max(high - middle, _LEAST_SPREAD)))
+
+
+def _is_normal(record: Record) -> bool:
+    return record.rsna_class in ("", targets.RSNA_NORMAL) and (record.expert_labels or record.labels) == {
+        targets.NORMAL
+    }
+
+
+def seen_films(image: ImageEncoder, records: Sequence[Record], any_view: bool) -> dict[Record, SeenFilm]:
+    """Without their pixels. A film that is refused is named, and left out."""
+    seen = {}
+    sources = [Source.of(record.path) for record in records]
+    for record, film in zip(track(records, "Reading films"), image.see(sources, any_view), strict=True):
+        if isinstance(film, FilmError):
+            tell(f"Left out: {film}")
+        else:
+            seen[record] = replace(film, film=replace(film.film, pixels=film.film.pixels[:1, :1].copy()))
+    if not seen:
+        raise DataError("No film is left to validate on. Give more films, of more patients.")
+    return seen
+
+
+def references(normal: Sequence[SeenFilm], abnormal: Sequence[SeenFilm]) -> dict[str, Any]:
+    """A `Scorer`'s reference films."""
+    normal = normal[:_NORMAL_FILMS]
+    kept = [*normal, *abnormal[:: max(1, len(abnormal) // _ABNORMAL_FILMS)][:_ABNORMAL_FILMS]]
+    return {"references": Grids.of(kept), "normal": torch.arange(len(kept)) < len(normal)}
+
+
+def calibrate(data: DataFolder, image: ImageEncoder) -> Scorer:
+    """The line for each sign, and the reference films that a score is set beside."""
+    seen = seen_films(image, data.to_fit("val"), any_view=True)
+    as_they_are = Calibration(torch.ones(1), torch.zeros(1))
+    evidence = sign_odds(Grids.of(list(seen.values())), as_they_are).numpy()
+    having, weight = targets.firm_targets(list(seen))
+    lines = [
+        from_labels(found, has, population(has, ~having[:, INDEX[ABNORMAL]], counts))
+        if min(counts[has].sum(), counts[~has].sum()) >= _ENOUGH
+        else _from_ranks(found)
+        for found, has, counts in zip(evidence.T, having.T, weight.T, strict=True)
+    ]
+    # Films that radiologists called normal come first.
+    normal = sorted(filter(_is_normal, seen), key=lambda r: not (r.expert_labels or r.rsna_class))
+    if not normal:
+        raise DataError(f'The split val needs some films labelled "{targets.NORMAL}".')
+    abnormal = [
+        seen[r] for r, has in zip(seen, having, strict=True) if has[INDEX[ABNORMAL]] and not _is_normal(r)
+    ]
+    kept = references([seen[record] for record in normal], abnormal)
+    return Scorer(image.anchors, Calibration(*torch.tensor(lines).T), **kept)

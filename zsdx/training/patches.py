@@ -1,0 +1,152 @@
+"""Training the patch network to put each patch near the signs that it shows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from PIL import Image
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from zsdx.config import Member
+from zsdx.data import augment, targets
+from zsdx.errors import DataError
+from zsdx.signs import INDEX, SIGNS
+from zsdx.training.course import BOX_SIGNS, Course, Shown
+from zsdx.training.loop import fit
+from zsdx.training.run import Run
+from zsdx.vision.attention import pool, search_areas
+from zsdx.vision.framing import Floats, standardise
+from zsdx.vision.networks import PatchNet
+
+# Until each share of the steps, the share of the full size: large signs are cheap to learn small.
+_GROWTH = ((0.3, 0.5), (0.65, 0.7), (1.0, 1.0))
+
+
+@dataclass
+class _Lesson:
+    """One picture, with targets and their weights for the film and for each patch."""
+
+    picture: Floats
+    area: Floats
+    target: Floats
+    weight: Floats
+    patch_target: Floats
+    patch_weight: Floats
+
+
+def _coarse(fine: np.ndarray, grid: int) -> Floats:
+    return np.asarray(Image.fromarray(fine.astype(np.float32)).resize((grid, grid), Image.Resampling.BOX))
+
+
+def _place(lesson: _Lesson, sign: int, where: Floats, inside: float, outside: float) -> None:
+    """Teach where a sign lies. A small lesion weighs about as much as a large one."""
+    where = np.clip(where / max(float(where.max()), 0.3), 0, 1)
+    lesson.patch_target[sign] = where * max(float(lesson.target[sign]), 0.5)
+    lesson.patch_weight[sign] = (
+        inside * where / max(float(where.sum()), 2) + 4 * outside * (1 - where) / where.size
+    )
+
+
+def _lesson(random: Generator, course: Course, shown: Shown) -> _Lesson:
+    index, how, square, located, canvas = vars(shown).values()
+    film, grid = course.films[index], len(located.lung)
+    target, weight = course.target[index].copy(), course.weight[index].copy()
+    blank = np.zeros((len(SIGNS), grid, grid), np.float32)
+    absent: np.ndarray = blank + ((target < 0.02) * weight / grid**2)[:, None, None]
+    lesson = _Lesson(
+        standardise(augment.weather(random, augment.tone(random, square))),
+        search_areas(located),
+        target,
+        weight,
+        blank,
+        absent,
+    )
+    for sign in targets.SHAPE:
+        lesson.patch_target[sign], lesson.patch_weight[sign] = located.lung * target[sign], 1 / grid**2
+    if canvas:
+        unsure = [INDEX[name] for name in canvas.unsure] + targets.SHAPE
+        weight[unsure] = lesson.patch_weight[unsure] = 0
+        for name, where in canvas.shown.items():
+            target[INDEX[name]], weight[INDEX[name]] = 1, 1
+            _place(lesson, INDEX[name], _coarse(where, grid), 0.7 / len(canvas.shown) ** 0.5, 0.5)
+        # Real films decide what counts; painted ones mostly teach where.
+        lesson.weight = (weight * 0.4).astype(np.float32)
+        return lesson
+    for label, picture in sorted(film.boxes.items()):
+        where = _coarse(augment.warp(picture, how, 4 * grid, film.surveyed) / 255, grid)
+        sign = INDEX[BOX_SIGNS[label]]
+        target[sign] = 1
+        # RSNA boxed every opacity. NIH's boxes leave some out.
+        _place(lesson, sign, where, 1.5, 1 if label == targets.RSNA_OPACITY else 0.4)
+        if label == targets.RSNA_OPACITY:
+            for name in ("consolidation", "ground-glass opacity", "infiltrate", "lung opacity"):
+                _place(lesson, INDEX[name], where, 0.3, 0.2)
+    return lesson
+
+
+class _Pupil(nn.Module):
+    """The patch network, with a scale and offset per sign that calibration later replaces."""
+
+    def __init__(self, net: PatchNet, anchors: Tensor) -> None:
+        super().__init__()
+        self.net = net
+        self.anchors = nn.Buffer(anchors)
+        self.scale = nn.Parameter(torch.ones(len(SIGNS)))
+        self.offset = nn.Parameter(torch.ones(len(SIGNS)))
+
+
+def mixes(name: str, weights: Tensor) -> bool:
+    """Whether it is a hidden layer that mixes channels."""
+    return weights.ndim > 1 and weights.shape[1] >= 32 and not name.endswith(("project.weight", "pos_embed"))
+
+
+def new_patch_net(member: Member, anchors: Tensor, seed: int) -> PatchNet:
+    """A pretrained backbone, with every sign unlikely everywhere."""
+    torch.manual_seed(seed)
+    try:
+        net = PatchNet(member, anchors.shape[1], pretrained=True)
+    except (RuntimeError, OSError, TypeError) as error:
+        raise DataError(f"The backbone {member.backbone} cannot be loaded: {error}") from error
+    net.project.bias.data.copy_(-3.5 * anchors.sum(0))
+    return net
+
+
+def sign_maps(net: Callable[[Tensor], Tensor], pictures: Tensor, anchors: Tensor) -> Tensor:
+    """Log-odds, of shape (films, signs, rows, columns)."""
+    patches = net(pictures[:, None])
+    with torch.autocast(patches.device.type, enabled=False):
+        return (patches @ anchors.T).permute(0, 3, 1, 2)
+
+
+def train_patches(
+    run: Run, stage: str, course: Course, anchors: Tensor, net: PatchNet, size: int, steps: int, batch: int
+) -> None:
+    """Train `net` so that a patch's dot product with a sign's anchor is the log-odds of that sign."""
+    pupil = _Pupil(net, anchors).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    forward = torch.compile(net, dynamic=False) if run.compile else net
+
+    def draw(random: Generator, done: float) -> list[Tensor]:
+        phase = next(index for index, (until, _) in enumerate(_GROWTH) if done < until)
+        side = max(64, round(size * _GROWTH[phase][1] / 32) * 32)
+        # The small films hold no fine detail, so they fade out as the size grows.
+        shown = course.draw(random, batch, side, (0.8, 0.3, 0.08)[phase])
+        parts = zip(*(vars(_lesson(random, course, each)).values() for each in shown), strict=True)
+        return [torch.from_numpy(np.stack(part)).float() for part in parts]
+
+    def loss(drawn: list[Tensor]) -> Tensor:
+        pictures, area, target, weight, patch_target, patch_weight = (
+            part.to(run.device, non_blocking=True) for part in drawn
+        )
+        logits = sign_maps(forward, pictures, pupil.anchors)
+        whole = F.binary_cross_entropy_with_logits(
+            pool(logits, area) * pupil.scale + pupil.offset, target, weight, reduction="sum"
+        )
+        local = F.binary_cross_entropy_with_logits(logits, patch_target, patch_weight, reduction="sum")
+        return (whole + local) / batch / 4
+
+    # A transformer forgets its pretraining at a convolutional network's rate.
+    slow = 5e-5 if net.transformer else 1.5e-4
+    fit(run, stage, pupil, draw, loss, steps, lambda name: slow if "backbone" in name else 1e-3, mixes)

@@ -1,0 +1,205 @@
+"""Teaching the shipped model a user's own classes, from labelled films.
+
+Each class gets an axis of its own in the shared space, and so a heatmap. The films' labels say nothing
+of most signs, so the shipped model stays on as their teacher, and descriptions go on working.
+"""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional as F
+
+from zsdx.config import MAX_NAME, Member
+from zsdx.data import augment
+from zsdx.data.datasets import DataFolder, Record
+from zsdx.errors import DataError
+from zsdx.evaluation.measures import auroc_row
+from zsdx.model.model import Model
+from zsdx.progress import tell
+from zsdx.scoring.evidence import Calibration, sign_odds
+from zsdx.scoring.grids import Grids
+from zsdx.signs import ABNORMAL, CHECKED, INDEX, SIGNS
+from zsdx.training.calibration import from_labels, references, seen_films
+from zsdx.training.course import Course, Shown, TrainingFilm
+from zsdx.training.distillation import apart
+from zsdx.training.loop import fit
+from zsdx.training.patches import mixes, sign_maps
+from zsdx.training.run import Run
+from zsdx.vision.attention import pool, search_areas
+from zsdx.vision.framing import standardise
+from zsdx.vision.networks import PatchNet
+
+_BATCH, _LEAST_FILMS, _MOST_CLASSES = 16, 5, 50
+
+
+@dataclass(frozen=True)
+class Classes:
+    """What the labels of a user's films mean."""
+
+    names: list[str]
+    """Those that get an axis."""
+    signs: dict[str, tuple[int, bool]]
+    """Those that name one sign: which, and whether it is there."""
+
+    @classmethod
+    def of(cls, model: Model, data: DataFolder) -> "Classes":
+        names, signs = [], {}
+        for label in sorted({label for record in data.split("train") for label in record.labels}):
+            used = [clause for clause in model.explain(label.replace("_", " ")[:MAX_NAME]) if clause.used]
+            there = [label in record.labels for record in data.split("train")]
+            absent = bool(used) and all(clause.polarity == "absent" for clause in used)
+            # A "negative" lacks one disease, and may well have another.
+            if len(used) == 1 and "negative" not in label.casefold():
+                signs[label] = INDEX[used[0].sign], not absent
+            if not absent and min(sum(there), len(there) - sum(there)) < _LEAST_FILMS:
+                tell(f"{label} is not learned: it needs {_LEAST_FILMS} training films with it and without.")
+            elif not absent:
+                names.append(label)
+        if not 0 < len(names) <= _MOST_CLASSES:
+            raise DataError(f"There are {len(names)} classes to learn. There must be 1 to {_MOST_CLASSES}.")
+        return cls(names, signs)
+
+    def is_normal(self, record: Record) -> bool:
+        return {self.signs.get(label) for label in record.labels} == {(INDEX[ABNORMAL], False)}
+
+    def targets(self, record: Record) -> np.ndarray:
+        """For each sign and then each class: 1, 0, or NaN where the labels do not say."""
+        target = np.full(len(SIGNS), np.nan, np.float32)
+        target[CHECKED] = 0 if self.is_normal(record) else np.nan
+        for sign, there in filter(None, map(self.signs.get, record.labels)):
+            target[[sign, INDEX[ABNORMAL]] if there else sign] = there
+        return np.append(target, [name in record.labels for name in self.names]).astype(np.float32)
+
+
+def _with_axes(model: Model, net: PatchNet, classes: Classes, seed: int) -> tuple[Tensor, Calibration]:
+    """New anchors, at right angles to the rest. Each class starts as its sign, or as any abnormality."""
+    anchors, calibration = model.scorer.anchors, model.scorer.calibration
+    drawn = torch.randn(len(classes.names), anchors.shape[1], generator=torch.Generator().manual_seed(seed))
+    new = torch.linalg.qr(torch.cat([anchors, drawn]).T).Q.T[len(anchors) :].half().float()
+    like = [classes.signs.get(name, (INDEX[ABNORMAL],))[0] for name in classes.names]
+    with torch.no_grad():
+        for values in (net.project.weight, net.project.bias):
+            values += (new.T @ (anchors[like] - new)).to(values.device) @ values
+    scale, offset = (torch.cat([values, values[like]]) for values in vars(calibration).values())
+    return torch.cat([anchors, new]), Calibration(scale, offset)
+
+
+def _course(films: list[TrainingFilm], classes: Classes) -> Course:
+    target = np.stack([classes.targets(film.record) for film in films])
+    kinds, counts = np.unique(target[:, len(SIGNS) :], axis=0, return_inverse=True, return_counts=True)[1:]
+    # A class's map is what is asked for. A normal film's many absent signs must not drown it.
+    weight = np.isfinite(target) * np.where(
+        np.arange(target.shape[1]) < len(SIGNS), 0.03, 1 / len(classes.names) ** 0.5
+    )
+    weight[:, : len(SIGNS)] *= np.where(target[:, : len(SIGNS)] == 1, 5, 1)
+    clear = np.array([classes.is_normal(film.record) for film in films])
+    full = np.ones(len(films), bool)
+    return Course(films, np.nan_to_num(target), weight.astype(np.float32), counts[kinds] ** -0.5, full, clear)
+
+
+def _boxed(shown: Shown, film: TrainingFilm, names: Sequence[str]) -> np.ndarray:
+    """Where each class lies, or NaN if nobody drew it."""
+    grid = len(shown.anatomy.lung)
+    where = np.full((len(names), grid, grid), np.nan, np.float32)
+    for label in film.boxes.keys() & set(names):
+        where[names.index(label)] = augment.warp(film.boxes[label], shown.how, grid, film.surveyed) / 255
+    return where
+
+
+def _teach(run: Run, model: Model, teacher: PatchNet, course: Course, steps: int, rate: float) -> None:
+    [net], size, signs = model.image.members, model.config.size, len(SIGNS)
+    anchors = model.scorer.anchors.to(run.device)
+    scale, offset = (values.to(run.device) for values in vars(model.scorer.calibration).values())
+
+    def draw(random: Generator, _: float) -> list[Tensor]:
+        rows = [
+            (
+                standardise(each.square),
+                standardise(augment.weather(random, augment.tone(random, each.square))),
+                search_areas(each.anatomy),
+                course.target[each.index],
+                course.weight[each.index] * (each.canvas is None),  # a painted film is no longer its label's
+                _boxed(each, course.films[each.index], list(model.classes)),
+            )
+            for each in course.draw(random, _BATCH, size, 1)
+        ]
+        return [torch.from_numpy(np.stack(part)) for part in zip(*rows, strict=True)]
+
+    def loss(drawn: list[Tensor]) -> Tensor:
+        clean, worn, area, target, weight, boxes = (part.to(run.device, non_blocking=True) for part in drawn)
+        with torch.no_grad():
+            wanted = sign_maps(teacher, clean, anchors[:signs])
+        maps = sign_maps(net, worn, anchors)
+        pooled = torch.cat([pool(maps[:, :signs], area), pool(maps[:, signs:], area[:, :1])], 1)
+        labelled = F.binary_cross_entropy_with_logits(
+            pooled * scale + offset, target, weight, reduction="sum"
+        )
+        placed = F.binary_cross_entropy_with_logits(
+            maps[:, signs:], boxes.nan_to_num(), boxes.isfinite().float()
+        )
+        return (
+            labelled / _BATCH + placed + apart(maps[:, :signs], wanted, area, torch.ones_like(scale[:signs]))
+        )
+
+    fit(run, "patches", net, draw, loss, steps, lambda name: rate if "backbone" in name else 6e-4, mixes)
+
+
+def _calibrated(model: Model, data: DataFolder, classes: Classes) -> Model:
+    """The signs keep their teacher's scale. Each class is put at even odds. The references are new."""
+    seen, signs = seen_films(model.image, data.split("val"), any_view=False), len(SIGNS)
+    grids, calibration = Grids.of(list(seen.values())), deepcopy(model.scorer.calibration)
+    for index, name in enumerate(model.classes, signs):
+        having = np.array([name in record.labels for record in seen])
+        if min(having.sum(), (~having).sum()) >= _LEAST_FILMS:
+            weight = np.where(having, 0.5 / having.sum(), 0.5 / (~having).sum())
+            line = from_labels(pool(grids.signs[:, index], grids.chest).numpy(), having, weight)
+            calibration.scale[index], calibration.offset[index] = line
+    normal = np.array([classes.is_normal(record) for record in seen])
+    if not normal.any():
+        abnormal = sign_odds(grids, calibration)[:, INDEX[ABNORMAL]].numpy()
+        normal = abnormal <= np.quantile(abnormal, 0.25)
+    films = list(seen.values())
+    kept = references(*([film for film, n in zip(films, normal, strict=True) if n == it] for it in (1, 0)))
+    return replace(model, scorer=replace(model.scorer, calibration=calibration, **kept))
+
+
+def _report(model: Model, data: DataFolder) -> None:
+    split = "test" if data.split("test") else "val"
+    seen = seen_films(model.image, data.split(split), any_view=False)
+    readings = model.read(seen.values(), model.trained)
+    for name, disease in zip(model.classes, model.trained, strict=True):
+        scores = np.array([reading.scores[disease.name] for reading in readings])
+        for row in auroc_row(name, [r.patient for r in seen], [name in r.labels for r in seen], scores):
+            tell("{}: {} {} ({}) on {} films".format(*row.cells()) + f" of the {split} split")
+
+
+def tune(
+    run: Run,
+    shipped: Model,
+    data: DataFolder,
+    classes: Classes,
+    films: list[TrainingFilm],
+    member: Member,
+    net: PatchNet | None,
+    steps: int,
+) -> Model:
+    """`net` is a new backbone to start from, in place of the shipped one."""
+    teacher = shipped.image.members[0]
+    pupil = (net or deepcopy(teacher)).requires_grad_()
+    anchors, calibration = _with_axes(shipped, pupil, classes, run.seed)
+    model = replace(
+        shipped,
+        config=replace(shipped.config, members=(member,)),
+        image=replace(shipped.image, members=[pupil], anchors=anchors),
+        scorer=replace(shipped.scorer, anchors=anchors, calibration=calibration),
+        classes=classes.names,
+    )
+    _teach(run, model, teacher, _course(films, classes), steps, 3e-4 if net else 1e-4)
+    model = _calibrated(model, data, classes)
+    _report(model, data)
+    return model
