@@ -13,7 +13,7 @@ MAX_EXAMPLES = 100
 
 
 @dataclass(frozen=True)
-class Member:
+class PatchNetConfig:
     """One patch network. Several that differ make different mistakes, so their maps are averaged."""
 
     backbone: str = "convnext_atto.d2_in1k"
@@ -28,7 +28,7 @@ class Member:
 
 @dataclass(frozen=True)
 class ModelConfig:
-    members: tuple[Member, ...] = (Member(soften=True),)
+    patch_nets: tuple[PatchNetConfig, ...] = (PatchNetConfig(soften=True),)
     size: int = 256
     """The side, in pixels, at which the patch networks see the lungs."""
     survey_backbone: str = "convnext_atto.d2_in1k"
@@ -45,7 +45,7 @@ class Recipe:
     patch_steps: int | None = None
     """By default 7,000, or fewer to fine-tune on a few films."""
     teachers: tuple[str, ...] = ()
-    """Larger timm models. They are trained too, and their mean maps are then taught to each member."""
+    """Larger timm models. They are trained too, and their mean maps are then taught to each patch network."""
     teacher_steps: int = 2000
     distil_steps: int = 2500
     image_only: bool = False

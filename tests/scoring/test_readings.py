@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 import zsdx
 from tests.support.samples import CHEST, ROOT
 from zsdx.model.storage import SHIPPED
-from zsdx.scoring.details import in_words
+from zsdx.scoring.explanation import in_words
 
 
 def scores(model, films, *texts):
@@ -55,7 +55,7 @@ def test_a_film_is_seen_the_same_among_any_number_of_others(model, chest):
 
 
 def test_the_quick_arithmetic_gives_the_plain_networks_scores(model, chest, library, reading, monkeypatch):
-    monkeypatch.setattr("zsdx.vision.encoder.quickened", lambda net, low: net)
+    monkeypatch.setattr("zsdx.vision.encoder.for_inference", lambda net, low: net)
     plain = replace(model, image=replace(model.image))
     assert plain.read([chest], library)[0].scores == pytest.approx(reading.scores, abs=0.01)
     # An example that was saved on one processor is still known on another.
@@ -198,7 +198,7 @@ def test_a_model_folder_of_format_3_keeps_its_scores_and_notices_when_saved_agai
 def test_a_model_folder_of_an_earlier_format_opens(version, model, chest, tmp_path):
     old, text = of_format(version, tmp_path), "Masses in the right lung. No effusion."
     assert [c.to_json() for c in old.explain(text)] == [c.to_json() for c in model.explain(text)]
-    looks = [(member.greys, member.mirror) for member in old.config.members]
+    looks = [(member.greys, member.mirror) for member in old.config.patch_nets]
     assert looks == ([("ranks", True)] if version == 1 else [("ranks", False), ("levels", True)])
     assert scores(old, [chest], text) > 0.4 > scores(old, [chest], "Pneumothorax")
     mirrored = replace(chest, pixels=chest.pixels[:, ::-1].copy())

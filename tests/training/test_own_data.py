@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 import zsdx
 from tests.support import forms
 from tests.support.browser import ZSDX, chromium, free_port, open_page, run, score_of, serving, upload
-from zsdx.config import Member, ModelConfig, Recipe
+from zsdx.config import ModelConfig, PatchNetConfig, Recipe
 from zsdx.data.importers import import_data
 from zsdx.errors import DataError
 from zsdx.training.train import train
@@ -160,9 +160,9 @@ def test_own_classes_from_another_backbone(children, tmp_path, chest):
     train(
         children,
         tmp_path / "model",
-        ModelConfig((Member("resnet18.a1_in1k"),)),
+        ModelConfig((PatchNetConfig("resnet18.a1_in1k"),)),
         Recipe(patch_steps=1, tune=False),
     )
     model = zsdx.load(tmp_path / "model")
-    assert model.config.members[0].backbone == "resnet18.a1_in1k"
+    assert model.config.patch_nets[0].backbone == "resnet18.a1_in1k"
     assert 0 < model.read([chest], model.trained)[0].scores["wheeze (trained)"] < 1

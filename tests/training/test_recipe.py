@@ -9,16 +9,16 @@ from PIL import Image, ImageDraw
 
 import zsdx
 from tests.support.browser import free_port
-from zsdx.config import Member, ModelConfig, Recipe
+from zsdx.config import ModelConfig, PatchNetConfig, Recipe
 from zsdx.data.datasets import Box, DataFolder
 from zsdx.data.grammar import Grammar
 from zsdx.errors import DataError
 from zsdx.evaluation.generalised import ausuc, trade_off
 from zsdx.evaluation.measures import auroc
 from zsdx.training import familiarity, loop
-from zsdx.training.course import plan, prepare
 from zsdx.training.run import joined, share_gradients
 from zsdx.training.train import train
+from zsdx.training.training_set import plan, prepare
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def folder(tmp_path, chest):
 def test_training_makes_a_model_that_loads_and_never_opens_held_out_films(folder, tmp_path, chest):
     out, config = (
         tmp_path / "model",
-        ModelConfig((Member("resnet18.a1_in1k"), Member()), 96),
+        ModelConfig((PatchNetConfig("resnet18.a1_in1k"), PatchNetConfig()), 96),
     )
     train(folder, out, config, Recipe(0, 2, 3, 3))
     model = zsdx.load(out)
@@ -67,7 +67,7 @@ def test_a_withheld_label_is_never_opened_and_its_sign_is_not_used(folder, tmp_p
     with (folder / "films.csv").open("a") as file:
         file.write("20,held-out.png,train,Edema|Mass,\n21,held-out.png,val,Fibrosis,\n")
     recipe = Recipe(patch_steps=1, image_only=True, withhold=True)
-    train(folder, tmp_path / "model", ModelConfig((Member(),), 64), recipe)
+    train(folder, tmp_path / "model", ModelConfig((PatchNetConfig(),), 64), recipe)
     edema, haze = zsdx.load(tmp_path / "model").explain("Pulmonary edema. Haze.")
     assert ("not trained" in edema.reason, haze.used) == (True, True)
 

@@ -7,7 +7,7 @@ import typer
 
 import zsdx
 from zsdx.cli.options import ModelFolder, check_writable, tell
-from zsdx.config import Member, ModelConfig, Recipe
+from zsdx.config import ModelConfig, PatchNetConfig, Recipe
 from zsdx.errors import ZsdxError
 
 Data = Annotated[Path, typer.Option(metavar="FOLDER", help="A data folder, with films.csv.")]
@@ -89,7 +89,7 @@ def train(
     train(
         data,
         out,
-        ModelConfig(tuple(map(Member, backbone or [])) or ModelConfig.members, size),
+        ModelConfig(tuple(map(PatchNetConfig, backbone or [])) or ModelConfig.patch_nets, size),
         recipe,
         compile,
     )

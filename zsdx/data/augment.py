@@ -49,7 +49,7 @@ def warp(picture: np.ndarray, how: Warp, size: int, source: Window | None = None
     return np.asarray(image.transform((size, size), Image.Transform.AFFINE, matrix, quality))
 
 
-def tone(random: Generator, square: Pixels) -> Pixels:
+def random_contrast(random: Generator, square: Pixels) -> Pixels:
     """The same exposure through another window or lookup table."""
     low, high = np.percentile(square[::4, ::4], [1, 99])
     levels = np.clip((np.arange(256) - low) / (high - low + 1) * 0.9 + 0.05, 0, 1)
@@ -64,7 +64,7 @@ def _packed(random: Generator, image: Image.Image, least: int, most: int) -> Ima
     return Image.open(packed).convert("L")
 
 
-def resave(random: Generator, square: Pixels) -> Pixels:
+def recompress(random: Generator, square: Pixels) -> Pixels:
     """With less of the grain that the training films lost when they were compressed, or with far more."""
     size, roll, values = len(square), random.random(), square.astype(np.float32)
     if roll < 0.45:  # a flat film loses more to compression
@@ -85,7 +85,7 @@ def resave(random: Generator, square: Pixels) -> Pixels:
     return np.clip(values + 0.5, 0, 255).astype(np.uint8)
 
 
-def weather(random: Generator, square: Pixels) -> Pixels:
+def degrade(random: Generator, square: Pixels) -> Pixels:
     """Another machine's copy: other sharpness, shading, noise and compression.
 
     In the training films sharpness gives the label away, so it must be made uninformative.

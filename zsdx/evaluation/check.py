@@ -110,7 +110,7 @@ def check(
                 film, key = seen.film, hashlib.sha256(seen.film.pixels.tobytes()).digest()
                 if key in cases and cases[key].having != kind:
                     raise DataError(f"{film.name} is given both with the disease and without it.")
-                if key in cases or any(example.is_of(seen.traits) for example in examples):
+                if key in cases or any(example.is_of(seen.features) for example in examples):
                     left_out += 1
                 else:
                     patient = film.identity.patient_id or key.hex()

@@ -63,8 +63,8 @@ class Cohort:
     def of_disease(self, disease: Disease) -> np.ndarray:
         return self._with_refused(self._batch.scores(disease))
 
-    def strangeness(self, *descriptions: str) -> np.ndarray:
-        return self._with_refused(self._batch.strangeness(self._described(descriptions)))
+    def novelty(self, *descriptions: str) -> np.ndarray:
+        return self._with_refused(self._batch.novelty(self._described(descriptions)))
 
     def readings(self, *descriptions: str) -> list[Reading | None]:
         """Each description is its own name: "0", "1" and so on."""

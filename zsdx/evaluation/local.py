@@ -65,13 +65,13 @@ def _without_words(films: Cohort, examples: Sequence[Example]) -> np.ndarray:
     """The usual baseline: a film's likeness to the mean example, less that to the mean negative."""
     if not examples:
         return np.zeros(len(films.seen))
-    basis, centre = films.model.scorer.whitened, films.model.scorer.references.traits.mean(0)
+    basis, centre = films.model.scorer.whitened, films.model.scorer.references.features.mean(0)
     sides = [
-        [(e.grids.traits[0] - centre) @ basis for e in examples if e.having == it] for it in (True, False)
+        [(e.maps.features[0] - centre) @ basis for e in examples if e.having == it] for it in (True, False)
     ]
     apart = sum(sides[0]) / len(sides[0]) - sum(sides[1]) / max(len(sides[1]), 1)
     weights = basis @ apart
-    return np.array([float(film.traits @ weights) if film else np.nan for film in films.seen])
+    return np.array([float(film.features @ weights) if film else np.nan for film in films.seen])
 
 
 def _shot_rows(title: str, figures: np.ndarray) -> Iterator[Row]:
@@ -85,7 +85,7 @@ def _shot_rows(title: str, figures: np.ndarray) -> Iterator[Row]:
 def few_shots(
     test: Cohort, unseen: Cohort | None, children: Cohort | None, words: Mapping[str, str]
 ) -> Iterator[Row]:
-    if not test.model.scorer.references.traits.numel():  # a model of an earlier format
+    if not test.model.scorer.references.features.numel():  # a model of an earlier format
         return
     tasks = []
     if unseen:
@@ -180,7 +180,7 @@ def open_set(test: Cohort, unseen: Cohort | None) -> Iterator[Row]:
             raised = [bool(reading and reading.unexplained) for reading in some.readings(*wordings)]
             yield from mean_row(name, "share flagged", some.patients, raised)
         if gone.seen and others.records:
-            strange = np.concatenate([some.strangeness(*texts) for some in (own, others)])
+            strange = np.concatenate([some.novelty(*texts) for some in (own, others)])
             having = np.arange(len(strange)) < len(own.records)
             yield from auroc_row(
                 "- its films against those left", own.patients + others.patients, having, strange

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zsdx.errors import FilmError
+from zsdx.notices import Notice
 
 MAX_BYTES = 200_000_000
 MAX_PIXELS = 100_000_000
@@ -61,6 +62,8 @@ class Film:
     """The DICOM attributes that file a result beside this film, by keyword."""
     age: int | None = field(default=None, repr=False)
     """In whole years, from the DICOM header."""
+    notices: tuple[Notice, ...] = ()
+    """What the reader of its file found to tell. They lead a reading's notes."""
 
     @property
     def in_study(self) -> bool:

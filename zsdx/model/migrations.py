@@ -52,7 +52,7 @@ def tensors(
 ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
     if version == 1:
         tuned, fitted = _words_from_1(tuned), _calibration_from_1(fitted)
-    if version <= 2:  # no trained classes, and no traits of the reference films
+    if version <= 2:  # no trained classes, and no features of the reference films
         none = torch.empty(0, tuned["anchors"].shape[1])
         fitted = fitted | {"classes": none, "traits": torch.empty(len(fitted["signs"]), 0)}
     if version <= 3:  # no test for a mirrored film

@@ -17,9 +17,9 @@ from zsdx.films.sources import in_paths
 from zsdx.language.clause import Clause, Disease
 from zsdx.language.encoder import TextEncoder
 from zsdx.scoring.batch import Batch
-from zsdx.scoring.evidence import sign_odds
+from zsdx.scoring.evidence import sign_logits
 from zsdx.scoring.examples import Example, Refined, examples_of
-from zsdx.scoring.grids import Grids
+from zsdx.scoring.maps import FilmMaps
 from zsdx.scoring.reading import Reading
 from zsdx.scoring.scorer import Scorer
 from zsdx.scoring.site import LEAST_FILMS, MOST_FILMS, Site
@@ -101,7 +101,7 @@ class Model:
         """The embeddings of those films that are not yet among the examples `beside`."""
         every = list(beside)
         for film in self.seeing(films):
-            same = next((example for example in every if example.is_of(film.traits)), None)
+            same = next((example for example in every if example.is_of(film.features)), None)
             if same and same.having != having:
                 raise DataError(f"{film.film.name} is given both as confirmed and as a negative.")
             every += [] if same else [self.scorer.example(film, having)]
@@ -130,7 +130,7 @@ class Model:
         if not 0 < len(site := " ".join(site.split())) <= MAX_NAME:
             raise DataError(f"Give the site a name of up to {MAX_NAME} characters.")
         rows = [
-            torch.cat([sign_odds(Grids.of([film]), self.scorer.calibration)[0], film.traits])
+            torch.cat([sign_logits(FilmMaps.of([film]), self.scorer.calibration)[0], film.features])
             for film in self.seeing(islice(films, MOST_FILMS))
         ]
         # In the precision that they are stored in, without repeats, and in no telling order.

@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from zsdx.config import Member, ModelConfig
+from zsdx.config import ModelConfig, PatchNetConfig
 from zsdx.errors import ModelError
 from zsdx.language.base import find_base
 from zsdx.language.encoder import TextEncoder
@@ -21,7 +21,7 @@ from zsdx.language.network import TextNet
 from zsdx.model import migrations
 from zsdx.model.model import Model
 from zsdx.scoring.evidence import Calibration
-from zsdx.scoring.grids import Grids
+from zsdx.scoring.maps import FilmMaps
 from zsdx.scoring.scorer import Scorer
 from zsdx.scoring.site import Site
 from zsdx.signs import SIGNS
@@ -35,28 +35,30 @@ _TESTS = ("child", "mirrored", "usual")
 SHIPPED = Path(__file__).parents[1] / "weights"
 
 
-def member_names(config: ModelConfig) -> list[str]:
-    return ["patches", *(f"patches-{number}" for number in range(2, len(config.members) + 1))]
+def patch_net_names(config: ModelConfig) -> list[str]:
+    return ["patches", *(f"patches-{number}" for number in range(2, len(config.patch_nets) + 1))]
 
 
 def _files(folder: Path, config: ModelConfig) -> list[Path]:
     return [
-        folder / f"{name}.safetensors" for name in ("words", "survey", *member_names(config), "calibration")
+        folder / f"{name}.safetensors"
+        for name in ("words", "survey", *patch_net_names(config), "calibration")
     ]
 
 
 def save_model(folder: Path, model: Model) -> None:
     image, scorer, site = model.image, model.scorer, model.scorer.site
     fitted = vars(scorer.calibration) | vars(scorer.references)
+    fitted["traits"] = fitted.pop("features")
     fitted |= {test: getattr(image.familiarity, test) for test in _TESTS}
     fitted |= {"normal": scorer.normal, "classes": scorer.anchors[len(SIGNS) :]}
     parts: tuple[Mapping[str, Tensor], ...] = (
         model.text.net.tuned(),
-        *(net.state_dict() for net in (image.survey, *image.members)),
+        *(net.state_dict() for net in (image.survey, *image.patch_nets)),
         fitted,
     )
     files = dict(zip(_files(folder, model.config), parts, strict=True))
-    files |= {folder / _SITE: {"traits": site.traits, "odds": site.odds}} if site else {}
+    files |= {folder / _SITE: {"traits": site.features, "odds": site.logits}} if site else {}
     folder.mkdir(parents=True, exist_ok=True)
     for file, tensors in files.items():
         halved = {
@@ -67,7 +69,7 @@ def save_model(folder: Path, model: Model) -> None:
     (folder / "lexicon.txt").write_text("\n".join(model.text.lexicon) + "\n", "utf-8")
     stored = {
         "format_version": FORMAT_VERSION,
-        "model": asdict(model.config),
+        "model": {key.replace("patch_nets", "members"): value for key, value in asdict(model.config).items()},
         "signs": [sign.name for sign in SIGNS],
         "untaught": sorted(model.text.untaught),
         "classes": list(model.classes),
@@ -119,14 +121,14 @@ def _text_net(base: Path, name: str, tuned: dict[str, Tensor]) -> TextNet:
 def load_model(folder: Path, text_encoder: str | os.PathLike[str] | None, device: torch.device) -> Model:
     try:
         stored = _stored(folder)
-        listed = tuple(Member(**member) for member in stored["model"]["members"])
-        config = ModelConfig(**stored["model"] | {"members": listed})
+        listed = tuple(PatchNetConfig(**member) for member in stored["model"].pop("members"))
+        config = ModelConfig(**stored["model"] | {"patch_nets": listed})
         files = _files(folder, config)
         tuned, *image_weights, fitted = map(load_file, files)
         tuned, fitted = migrations.tensors(stored["format_version"], tuned, fitted)
         lexicon = (folder / "lexicon.txt").read_text("utf-8").split()
         survey = SurveyNet(config.survey_backbone)
-        members = [PatchNet(member, tuned["anchors"].shape[1]) for member in config.members]
+        members = [PatchNet(member, tuned["anchors"].shape[1]) for member in config.patch_nets]
         for net, weights in zip([survey, *members], image_weights, strict=True):
             net.load_state_dict(weights)
         fitted = _floats(fitted)
@@ -135,9 +137,11 @@ def load_model(folder: Path, text_encoder: str | os.PathLike[str] | None, device
             **{test: fitted.pop(test) for test in _TESTS}, second_look=stored["second_look"]
         )
         anchors = torch.cat([tuned["anchors"].float(), fitted.pop("classes")])
-        site = Site(stored["site"], **_floats(load_file(folder / _SITE))) if stored["site"] else None
+        fitted["features"] = fitted.pop("traits")
+        films = _floats(load_file(folder / _SITE)) if stored["site"] else {}
+        site = Site(stored["site"], films["traits"], films["odds"]) if films else None
         digests = _digest(files), _digest(files[2:-1])
-        scorer = Scorer(anchors, calibration, Grids(**fitted), normal, site, *digests)
+        scorer = Scorer(anchors, calibration, FilmMaps(**fitted), normal, site, *digests)
         words = _text_net(find_base(config.text_encoder, text_encoder), config.text_encoder, tuned)
         text = TextEncoder(words, lexicon, frozenset(stored["untaught"]))
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:

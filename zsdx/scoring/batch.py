@@ -10,10 +10,10 @@ from torch import Tensor
 
 from zsdx.errors import DescriptionError
 from zsdx.language.clause import Disease
-from zsdx.scoring import novelty
-from zsdx.scoring.combine import Found, Verdict, contrast, references
-from zsdx.scoring.details import Look
-from zsdx.scoring.evidence import sign_odds, strongest
+from zsdx.scoring.combine import Found, Match, contrast, references
+from zsdx.scoring.evidence import sign_logits, strongest
+from zsdx.scoring.explanation import Explanation
+from zsdx.scoring.novelty import novelty, plainest_in_words
 from zsdx.scoring.reading import NONE_OF_THESE, NORMAL, Lazy, Reading
 from zsdx.scoring.scorer import Scorer
 from zsdx.signs import ABNORMAL, INDEX
@@ -41,7 +41,7 @@ def _unique(name: str, taken: Iterable[str]) -> str:
 class _Answer:
     """One disease on every film of a batch."""
 
-    verdict: Verdict
+    match: Match
     scores: list[float]
     above_normal: list[float]
     contrast: Tensor
@@ -55,37 +55,37 @@ class Batch:
     def __init__(self, scorer: Scorer, films: Sequence[SeenFilm]) -> None:
         self.scorer = scorer
         self.films = tuple(films)
-        self._grids = scorer.grids(films)
-        self._signs = sign_odds(self._grids, scorer.calibration)
+        self._maps = scorer.maps(films)
+        self._signs = sign_logits(self._maps, scorer.calibration)
         self._plainest = strongest(self._signs)
-        self._shown = novelty.plainest_in_words(self._signs, self._grids)
+        self._shown = plainest_in_words(self._signs, self._maps)
         self.abnormal: list[float] = self._signs[:, INDEX[ABNORMAL]].tolist()
         self._references = references(self._signs[:, INDEX[ABNORMAL]], self._plainest)
         self._alerts = {
-            alert: (scorer.sign(self._grids, sign, size).odds.sigmoid() > least).tolist()
+            alert: (scorer.sign(self._maps, sign, size).logits.sigmoid() > least).tolist()
             for alert, (sign, size, least) in ALERTS.items()
         }
         self._answers: WeakKeyDictionary[Disease, _Answer] = WeakKeyDictionary()
 
     def _answer(self, disease: Disease) -> _Answer:
         if disease not in self._answers:
-            found = self.scorer.found(self._grids, disease)
-            verdict = self.scorer.verdict(self._grids, disease, found)
+            found = self.scorer.found(self._maps, disease)
+            match = self.scorer.match(self._maps, disease, found)
             usual, normal = self.scorer.on_references(disease), self.scorer.normal
-            above = (usual.score[normal] < verdict.score[:, None]).double().mean(1)
+            above = (usual.score[normal] < match.score[:, None]).double().mean(1)
             kept = found if len(self.films) <= _BLOCK else None
             self._answers[disease] = _Answer(
-                verdict,
-                verdict.score.tolist(),
+                match,
+                match.score.tolist(),
                 above.tolist(),
-                contrast(disease, verdict, usual, ~normal),
+                contrast(disease, match, usual, ~normal),
                 kept,
             )
         return self._answers[disease]
 
     def _support(self, diseases: Mapping[str, Disease]) -> dict[str, Tensor]:
         support = {
-            name: self._answer(disease).verdict.support(self._plainest) for name, disease in diseases.items()
+            name: self._answer(disease).match.support(self._plainest) for name, disease in diseases.items()
         }
         if shown := [name for name, disease in diseases.items() if not disease.is_of_absence]:
             # Contrast decides between the diseases, and leaves the best one's lead over a normal film.
@@ -102,16 +102,16 @@ class Batch:
     def scores(self, disease: Disease) -> list[float]:
         return self._answer(disease).scores
 
-    def strangeness(self, diseases: Iterable[Disease]) -> list[float]:
+    def novelty(self, diseases: Iterable[Disease]) -> list[float]:
         """For each film, how far it is from being explained by these. Above 0, it is flagged."""
-        scores = [self._answer(disease).verdict.score for disease in diseases if not disease.is_of_absence]
-        return novelty.strangeness(self._signs, scores).tolist()
+        scores = [self._answer(disease).match.score for disease in diseases if not disease.is_of_absence]
+        return novelty(self._signs, scores).tolist()
 
-    def _look(self, start: int, diseases: Mapping[str, Disease], name: str) -> Look:
+    def _explain(self, start: int, diseases: Mapping[str, Disease], name: str) -> Explanation:
         block, disease = slice(start, start + _BLOCK), diseases[name]
-        grids, answer = self._grids.some(block), self._answer(disease)
-        found = answer.found or self.scorer.found(grids, disease)
-        return Look(self.scorer, self.films[block], grids, disease, found, answer.verdict.score[block])
+        maps, answer = self._maps.some(block), self._answer(disease)
+        found = answer.found or self.scorer.found(maps, disease)
+        return Explanation(self.scorer, self.films[block], maps, disease, found, answer.match.score[block])
 
     @one_core()
     def read(self, diseases: Iterable[Disease]) -> list[Reading]:
@@ -120,14 +120,14 @@ class Batch:
         if len(by_name) < len(listed):
             raise DescriptionError("Two diseases have the same name. Rename one.")
         answers = {name: self._answer(disease) for name, disease in by_name.items()}
-        support, strange = self._support(by_name), self.strangeness(listed)
+        support, novel = self._support(by_name), self.novelty(listed)
         shares = torch.stack(list(support.values()), 1).double().softmax(1).tolist()
         readings = []
         for i, film in enumerate(self.films):
             if not (at := i % _BLOCK):  # few are ever looked at, so each is worked out when it is
-                looks = Lazy(by_name, partial(self._look, i, by_name))
+                explanations = Lazy(by_name, partial(self._explain, i, by_name))
             differential = _ranked(dict(zip(support, shares[i], strict=True)))
-            unexplained = strange[i] > 0 or next(iter(differential)) == _unique(NONE_OF_THESE, by_name)
+            unexplained = novel[i] > 0 or next(iter(differential)) == _unique(NONE_OF_THESE, by_name)
             readings.append(
                 Reading(
                     film=film.film,
@@ -140,9 +140,9 @@ class Batch:
                     unexplained=self._shown[i] if unexplained else "",
                     model_version=self.scorer.version,
                     adaptation=self.scorer.adaptation,
-                    parts=looks.then(partial(Look.parts, at=at)),
-                    heatmaps=looks.then(partial(Look.heatmap, at=at)),
-                    places=looks.then(partial(Look.place, at=at)),
+                    parts=explanations.then(partial(Explanation.parts, at=at)),
+                    heatmaps=explanations.then(partial(Explanation.heatmap, at=at)),
+                    places=explanations.then(partial(Explanation.place, at=at)),
                 )
             )
         return readings

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from zsdx.language.clause import Clause, Disease
 from zsdx.scoring.evidence import DOUBT, Evidence
-from zsdx.scoring.grids import to_peak
+from zsdx.scoring.maps import to_peak
 
 Found = Sequence[tuple[Clause, Evidence]]
 
@@ -25,20 +25,20 @@ _UNEXPLAINED = 0.15  # "none of these" weighs this much beside a description tha
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Match:
     """Per film."""
 
     score: Tensor
     fit: Tensor
     """The log of its weight in the differential, if its signs were the film's plainest."""
-    odds: Tensor | None
+    logits: Tensor | None
     """How plain its signs are. None for a description of absence."""
 
     def support(self, plainest: Tensor) -> Tensor:
         """The log of its weight in the differential: less, if it leaves a plainer sign unexplained."""
-        if self.odds is None:  # an absence explains no sign
+        if self.logits is None:  # an absence explains no sign
             return self.fit + _EXPLAINS * F.logsigmoid(DOUBT - plainest)
-        return self.fit + _EXPLAINS * (self.odds - plainest).clamp_max(0)
+        return self.fit + _EXPLAINS * (self.logits - plainest).clamp_max(0)
 
 
 def _sorted(found: Found) -> tuple[list[list[Evidence]], list[Evidence], list[tuple[bool, Evidence]]]:
@@ -62,23 +62,24 @@ def _sorted(found: Found) -> tuple[list[list[Evidence]], list[Evidence], list[tu
     )
 
 
-def combine(found: Found) -> Verdict:
+def combine(found: Found) -> Match:
     required, optional, absent = _sorted(found)
     if not required:  # a description of absence
-        clear = torch.stack([F.logsigmoid(-evidence.odds) for _, evidence in absent]).sum(0)
-        return Verdict(clear.exp(), clear, None)
+        clear = torch.stack([F.logsigmoid(-evidence.logits) for _, evidence in absent]).sum(0)
+        return Match(clear.exp(), clear, None)
     best = []
     for group in required:
-        stacked = torch.stack([torch.stack([e.odds, e.anywhere, e.pattern]) for e in group])
+        stacked = torch.stack([torch.stack([e.logits, e.anywhere, e.pattern]) for e in group])
         best.append(stacked.gather(0, stacked[:, :1].argmax(0, keepdim=True).expand(1, 3, -1))[0])
-    odds, anywhere, pattern = torch.stack(best).unbind(1)
-    zero = torch.zeros_like(odds[0])
-    bonus = _POSSIBLE * torch.stack([zero, *(evidence.odds.sigmoid() for evidence in optional)]).amax(0)
+    logits, anywhere, pattern = torch.stack(best).unbind(1)
+    zero = torch.zeros_like(logits[0])
+    bonus = _POSSIBLE * torch.stack([zero, *(evidence.logits.sigmoid() for evidence in optional)]).amax(0)
     penalty = sum(
-        (F.logsigmoid(DOUBT - evidence.odds) * (_FIRM if firm else _RARE) for firm, evidence in absent), zero
+        (F.logsigmoid(DOUBT - evidence.logits) * (_FIRM if firm else _RARE) for firm, evidence in absent),
+        zero,
     )
     # A textbook lists more signs than one film shows, so they are averaged, not all demanded.
-    score = torch.sigmoid(odds.mean(0) + bonus) * penalty.exp()
+    score = torch.sigmoid(logits.mean(0) + bonus) * penalty.exp()
     # Once the signs are there, more of them says nothing about which disease it is: the pattern does.
     fit = (pattern * anywhere.softmax(0)).sum(0) * torch.sigmoid(anywhere.amax(0) + 2)
     # A place that fits earns less than one that does not costs, or any one-sided film would be "lobar".
@@ -88,31 +89,31 @@ def combine(found: Found) -> Verdict:
     said = {(c.sign, c.place) for c, _ in found if c.polarity != "absent" and not c.alternative}
     arrangement = len(said) > 1 or any(place.stated() for _, place in said)
     stacked = _STACKING * arrangement * plain.sigmoid()
-    return Verdict(score, F.logsigmoid(plain) + fit + penalty + stacked, plain)
+    return Match(score, F.logsigmoid(plain) + fit + penalty + stacked, plain)
 
 
-def glow(found: Found) -> Tensor:
+def saliency(found: Found) -> Tensor:
     """Where the signs show, with 1 at the strongest patch. For a description of absence, those it denies."""
     required, optional, absent = _sorted(found)
     shown = [evidence for group in required for evidence in group] or [evidence for _, evidence in absent]
     weights = [1] * len(shown) + [_POSSIBLE] * len(optional)
     maps = [
-        weight * evidence.odds.sigmoid()[:, None, None] * evidence.attention
+        weight * evidence.logits.sigmoid()[:, None, None] * evidence.attention
         for evidence, weight in zip([*shown, *optional], weights, strict=True)
     ]
     return to_peak(torch.stack(maps).sum(0))
 
 
-def contrast(disease: Disease, verdict: Verdict, usual: Verdict, abnormal: Tensor) -> Tensor:
+def contrast(disease: Disease, match: Match, usual: Match, abnormal: Tensor) -> Tensor:
     """How far a disease's signs stand out from what they are on the abnormal reference films.
 
     Every sign rises on a sick film, some more than others. The methods that learn to tell classes
     apart discount that, and it is why they name unseen classes better.
     """
-    if verdict.odds is None or usual.odds is None or abnormal.sum() < 2:
-        return torch.zeros_like(verdict.score)
-    among = usual.odds[abnormal]
-    unusual = (verdict.odds - among.mean()) / among.std().clamp_min(0.7)
+    if match.logits is None or usual.logits is None or abnormal.sum() < 2:
+        return torch.zeros_like(match.score)
+    among = usual.logits[abnormal]
+    unusual = (match.logits - among.mean()) / among.std().clamp_min(0.7)
     # Large lungs stand out beside the sick, and that alone must not make a disease the best fit.
     checked = any(clause.checked and clause.polarity == "present" for clause in disease.clauses)
     return _CONTRAST * unusual.clamp(-1, 1.5 * checked)
@@ -120,5 +121,5 @@ def contrast(disease: Disease, verdict: Verdict, usual: Verdict, abnormal: Tenso
 
 def references(abnormal: Tensor, plainest: Tensor) -> tuple[Tensor, Tensor]:
     """The support for a normal film, and for an abnormal one that no description fits."""
-    normal = Verdict(torch.sigmoid(-abnormal), F.logsigmoid(-abnormal), None)
+    normal = Match(torch.sigmoid(-abnormal), F.logsigmoid(-abnormal), None)
     return normal.support(plainest), F.logsigmoid(abnormal) + torch.tensor(_UNEXPLAINED).log()

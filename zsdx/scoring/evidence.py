@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from zsdx.language.clause import Clause
 from zsdx.scoring import pattern
-from zsdx.scoring.grids import Grids, to_peak, total
+from zsdx.scoring.maps import FilmMaps, to_peak, total
 from zsdx.signs import ABNORMAL, SIGNS
 from zsdx.vision.attention import IN_WALL, pool
 
@@ -36,7 +36,7 @@ class Calibration:
 class Evidence:
     """Per film."""
 
-    odds: Tensor
+    logits: Tensor
     """Log-odds that the sign shows in the clause's place."""
     anywhere: Tensor
     """Log-odds that it shows at all."""
@@ -46,72 +46,72 @@ class Evidence:
     """Where it shows, with 1 at its strongest patch."""
 
 
-def _bulk(grids: Grids, odds: Tensor) -> Tensor:
+def _bulk(maps: FilmMaps, logits: Tensor) -> Tensor:
     """The log-odds that a sign is large: that it covers much of one lung, above the base."""
-    above = grids.chest * torch.sigmoid((_BASE - grids.height) * 22)
-    covered = [total(odds.sigmoid() * above * (s := grids.side(side))) / total(above * s) for side in _SIDES]
+    above = maps.chest * torch.sigmoid((_BASE - maps.height) * 22)
+    covered = [total(logits.sigmoid() * above * (s := maps.side(side))) / total(above * s) for side in _SIDES]
     return 4 * torch.log(torch.maximum(*covered) / _LARGE + 1e-6)
 
 
-def find(grids: Grids, calibration: Calibration, blend: Tensor, clause: Clause) -> Evidence:
+def find(maps: FilmMaps, calibration: Calibration, blend: Tensor, clause: Clause) -> Evidence:
     """The evidence for a clause, whose embedding is this `blend` of the signs' anchors."""
     # A class that the user trained has no part along the signs, and so is sought like any abnormality.
     of_signs = blend[: len(SIGNS)].round(decimals=2)
     place, absent, sign = clause.place, clause.polarity == "absent", SIGNS[int(of_signs.argmax())]
-    logits = torch.einsum("fshw,s->fhw", grids.signs, blend)
-    area = grids.chest.clamp_min(float(of_signs @ IN_WALL))
+    patches = torch.einsum("fshw,s->fhw", maps.signs, blend)
+    area = maps.chest.clamp_min(float(of_signs @ IN_WALL))
     scale, offset = blend @ calibration.scale, blend @ calibration.offset
-    anywhere = scale * pool(logits, area) + offset
-    zone, depth = grids.zone(place), grids.depth(place)
+    anywhere = scale * pool(patches, area) + offset
+    zone, depth = maps.zone(place), maps.depth(place)
     region = zone * depth if absent else zone.clamp_min(_STRAY_ZONE) * depth.clamp_min(_STRAY_DEPTH)
     widespread = sign.form == "shadow" and not absent and (place.side == "both" or place.spread == "diffuse")
 
     def within(side: Tensor) -> Tensor:
         if widespread:  # one hot patch is not enough: more of the lung counts for more
-            lung = grids.lung * side
-            return scale * total(logits * lung) / total(lung) + offset
+            lung = maps.lung * side
+            return scale * total(patches * lung) / total(lung) + offset
         # A part holds less evidence than the whole, and is not marked down for being a part.
-        size = 0 if absent else torch.log(total(grids.lung * region * side) / total(grids.lung))
-        return torch.minimum(anywhere, scale * (pool(logits, area * region * side) - size) + offset)
+        size = 0 if absent else torch.log(total(maps.lung * region * side) / total(maps.lung))
+        return torch.minimum(anywhere, scale * (pool(patches, area * region * side) - size) + offset)
 
-    side = grids.side(place.side) if place.side in _SIDES else torch.ones(1)
+    side = maps.side(place.side) if place.side in _SIDES else torch.ones(1)
     if place.side == "one" or (place.side == "both" and not absent):
-        less, more = torch.stack([within(grids.side(each)) for each in _SIDES]).aminmax(dim=0)
+        less, more = torch.stack([within(maps.side(each)) for each in _SIDES]).aminmax(dim=0)
         if absent:  # "the other lung is clear"
-            odds = less
+            logits = less
         elif place.side == "both":
-            odds = 0.75 * less + 0.25 * more
+            logits = 0.75 * less + 0.25 * more
         else:  # there on one side, and not plainly there on the other
-            odds = torch.logit(more.sigmoid() * torch.sigmoid(DOUBT - less), 1e-6)
+            logits = torch.logit(more.sigmoid() * torch.sigmoid(DOUBT - less), 1e-6)
     else:
-        odds = within(side)
-    shown = torch.sigmoid(logits) * area
-    truths = pattern.truths(grids, shown, place, sign.form == "lump")
+        logits = within(side)
+    shown = torch.sigmoid(patches) * area
+    truths = pattern.truths(maps, shown, place, sign.form == "lump")
     if not absent:
         # "Patchy" is said of one patch as well as of many, but "multiple masses" is a count.
         counted = place.spread != "multiple" or sign.form == "lump"
         for word in filter(truths.__contains__, ("zone", "spread") if counted else ("zone",)):
-            odds = odds + _MISPLACED * F.logsigmoid(truths[word] + DOUBT)
+            logits = logits + _MISPLACED * F.logsigmoid(truths[word] + DOUBT)
     if clause.size != "any":
         large = (
-            _bulk(grids, scale * (logits - _ONE_LESION) + offset + torch.log(side))
+            _bulk(maps, scale * (patches - _ONE_LESION) + offset + torch.log(side))
             if sign.regional
             else anywhere - 1.5
         )
         truths["size"] = large if clause.size == "large" else -large
         # A film with more than "a small effusion" still shows one.
-        odds = torch.minimum(odds, large) if clause.size == "large" else odds
-    fit = sum(map(pattern.fit, truths.values()), torch.zeros_like(odds))
-    return Evidence(odds, anywhere, fit, to_peak(shown * region * side))
+        logits = torch.minimum(logits, large) if clause.size == "large" else logits
+    fit = sum(map(pattern.fit, truths.values()), torch.zeros_like(logits))
+    return Evidence(logits, anywhere, fit, to_peak(shown * region * side))
 
 
-def sign_odds(grids: Grids, calibration: Calibration) -> Tensor:
+def sign_logits(maps: FilmMaps, calibration: Calibration) -> Tensor:
     """The log-odds of every sign, anywhere on each film."""
-    areas = torch.maximum(grids.chest[:, None], IN_WALL[:, None, None])
+    areas = torch.maximum(maps.chest[:, None], IN_WALL[:, None, None])
     signs = slice(len(SIGNS))
-    return calibration.scale[signs] * pool(grids.signs[:, signs], areas) + calibration.offset[signs]
+    return calibration.scale[signs] * pool(maps.signs[:, signs], areas) + calibration.offset[signs]
 
 
-def strongest(odds: Tensor) -> Tensor:
+def strongest(logits: Tensor) -> Tensor:
     """Of those, each film's plainest checked sign: what a description ought to explain."""
-    return odds[:, [sign.checked and sign.name != ABNORMAL for sign in SIGNS]].amax(1)
+    return logits[:, [sign.checked and sign.name != ABNORMAL for sign in SIGNS]].amax(1)

@@ -17,45 +17,45 @@ from scipy import optimize, special
 from torch import Tensor
 
 from zsdx.language.clause import Disease, Place
-from zsdx.scoring.combine import Verdict
+from zsdx.scoring.combine import Match
 from zsdx.scoring.evidence import Calibration
-from zsdx.scoring.grids import Grids, to_peak, total
+from zsdx.scoring.maps import FilmMaps, to_peak, total
 from zsdx.signs import CHECKED, SIGNS
 from zsdx.vision.attention import pool
 
 _WORDS_WORTH = 4  # examples
 _PULL, _CHOOSY, _HEAD_START, _LEAST_SPREAD = 3.5, 2.0, 3.0, 0.7
-_TRAITS, _RESCALE, _LEVEL = 40**0.5, 0.15, 2.0  # prior standard deviations
+_FEATURES, _RESCALE, _LEVEL = 40**0.5, 0.15, 2.0  # prior standard deviations
 # Processors and releases differ by about 0.002 on one film, and two films by 0.02 or more.
 _SAME_FILM = 0.004
 
 
 # The same films meet every refined disease, and each of its edits.
-_MEASURED: WeakKeyDictionary[Grids, Tensor] = WeakKeyDictionary()
+_MEASURED: WeakKeyDictionary[FilmMaps, Tensor] = WeakKeyDictionary()
 
 
-def _measures(grids: Grids) -> Tensor:
+def _measures(maps: FilmMaps) -> Tensor:
     # A sign that was never checked on real films may be raised by a machine's grain alone.
-    maps = grids.signs[:, CHECKED]
+    checked = maps.signs[:, CHECKED]
 
     def within(region: Tensor) -> Tensor:
-        return pool(maps, (grids.chest * region)[:, None])
+        return pool(checked, (maps.chest * region)[:, None])
 
     measures = [
         within(torch.ones(1)),
-        total(maps * grids.lung[:, None]) / total(grids.lung)[:, None],
-        torch.minimum(within(grids.side("left")), within(grids.side("right"))),
-        *(within(grids.zone(Place(zone=zone))) for zone in ("upper", "lower")),
-        *(within(grids.depth(Place(depth=depth))) for depth in ("peripheral", "central")),
+        total(checked * maps.lung[:, None]) / total(maps.lung)[:, None],
+        torch.minimum(within(maps.side("left")), within(maps.side("right"))),
+        *(within(maps.zone(Place(zone=zone))) for zone in ("upper", "lower")),
+        *(within(maps.depth(Place(depth=depth))) for depth in ("peripheral", "central")),
     ]
     return torch.stack(measures, 1)
 
 
-def profile(grids: Grids, calibration: Calibration) -> Tensor:
+def profile(maps: FilmMaps, calibration: Calibration) -> Tensor:
     """Each checked sign's log-odds: anywhere, by extent, on the clearer side, and in four regions."""
-    if grids not in _MEASURED:
-        _MEASURED[grids] = _measures(grids)
-    return (_MEASURED[grids] * calibration.scale[CHECKED] + calibration.offset[CHECKED]).flatten(1)
+    if maps not in _MEASURED:
+        _MEASURED[maps] = _measures(maps)
+    return (_MEASURED[maps] * calibration.scale[CHECKED] + calibration.offset[CHECKED]).flatten(1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,18 +63,18 @@ class Example:
     """One film's embeddings. With its own calibration, its signs mean the same under any model."""
 
     having: bool
-    grids: Grids
+    maps: FilmMaps
     calibration: Calibration
     encoder: str
-    """A digest of the patch networks, which alone give its traits their meaning."""
+    """A digest of the patch networks, which alone give its features their meaning."""
 
     @cached_property
     def profile(self) -> Tensor:
-        return profile(self.grids, self.calibration)[0]
+        return profile(self.maps, self.calibration)[0]
 
-    def is_of(self, traits: Tensor) -> bool:
-        own = self.grids.traits[0]
-        return own.shape == traits.shape and bool((own - traits).square().mean().sqrt() < _SAME_FILM)
+    def is_of(self, features: Tensor) -> bool:
+        own = self.maps.features[0]
+        return own.shape == features.shape and bool((own - features).square().mean().sqrt() < _SAME_FILM)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,27 +99,27 @@ def examples_of(disease: Disease) -> tuple[Example, ...]:
     return disease.examples if isinstance(disease, Refined) else ()
 
 
-def log_odds(verdict: Verdict) -> Tensor:
-    return torch.logit(verdict.score.double(), 1e-7).float()
+def score_logits(match: Match) -> Tensor:
+    return torch.logit(match.score.double(), 1e-7).float()
 
 
 @dataclass(frozen=True)
-class Line:
-    """A disease's log-odds, from its description's and from a film's profile and traits."""
+class LinearProbe:
+    """A disease's log-odds, from its description's and from a film's profile and features."""
 
     words: float
     signs: Tensor
     level: float
-    traits: Tensor | None = None
+    features: Tensor | None = None
 
-    def odds(self, described: Tensor, profiles: Tensor, traits: Tensor) -> Tensor:
-        odds = self.words * described + profiles @ self.signs + self.level
-        return odds if self.traits is None else odds + traits @ self.traits
+    def logits(self, described: Tensor, profiles: Tensor, features: Tensor) -> Tensor:
+        logits = self.words * described + profiles @ self.signs + self.level
+        return logits if self.features is None else logits + features @ self.features
 
-    def apply(self, verdict: Verdict, grids: Grids, calibration: Calibration) -> Verdict:
-        before = log_odds(verdict)
-        after = self.odds(before, profile(grids, calibration), grids.traits)
-        return replace(verdict, score=after.sigmoid(), fit=verdict.fit + after - before)
+    def apply(self, match: Match, maps: FilmMaps, calibration: Calibration) -> Match:
+        before = score_logits(match)
+        after = self.logits(before, profile(maps, calibration), maps.features)
+        return replace(match, score=after.sigmoid(), fit=match.fit + after - before)
 
     @property
     def _by_sign(self) -> Tensor:
@@ -130,19 +130,19 @@ class Line:
         least = max(float(most.values[0]) / 3, 0.03)
         return [SIGNS[CHECKED[i]].name for w, i in zip(*most, strict=True) if w > least]
 
-    def glow(self, grids: Grids) -> Tensor:
+    def saliency(self, maps: FilmMaps) -> Tensor:
         """Where the signs that it leans on show, weighted as they count beside the words."""
-        maps = torch.einsum("fshw,s->fhw", grids.signs[:, CHECKED].sigmoid(), self._by_sign)
-        return to_peak(maps * grids.chest) * self._by_sign.sum()
+        heat = torch.einsum("fshw,s->fhw", maps.signs[:, CHECKED].sigmoid(), self._by_sign)
+        return to_peak(heat * maps.chest) * self._by_sign.sum()
 
 
-def _from_signs(odds: Tensor, profiles: Tensor, having: Tensor, usual: Tensor) -> Line:
+def _from_signs(logits: Tensor, profiles: Tensor, having: Tensor, usual: Tensor) -> LinearProbe:
     """Lean on the measures that set the examples apart most, and less on words that do not.
 
     `usual` has the reference films' profiles, with the description's log-odds as a last column.
     """
     mean, spread = usual.mean(0), usual.std(0).nan_to_num().clamp_min(_LEAST_SPREAD)
-    unusual = (torch.column_stack([profiles, odds]) - mean) / spread
+    unusual = (torch.column_stack([profiles, logits]) - mean) / spread
     count, negatives = int(having.sum()), int((~having).sum())
     # The reference films count as two negatives.
     against = unusual[~having].sum(0) / (negatives + 2)
@@ -160,7 +160,7 @@ def _from_signs(odds: Tensor, profiles: Tensor, having: Tensor, usual: Tensor) -
     # What is added is 0 halfway between the examples and what they are set against.
     halfway = (against[:-1] + apart / 2) * spread[:-1] + mean[:-1]
     signs = pull / spread[:-1]
-    return Line(words, signs, -float(signs @ halfway))
+    return LinearProbe(words, signs, -float(signs @ halfway))
 
 
 def _regress(x: np.ndarray, start: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
@@ -177,45 +177,47 @@ def _regress(x: np.ndarray, start: np.ndarray, y: np.ndarray) -> tuple[np.ndarra
     return best.x, -best.fun - np.linalg.slogdet(curvature)[1] / 2
 
 
-def _against_negatives(line: Line, odds: Tensor, traits: Tensor, having: Tensor, whitened: Tensor) -> Line:
-    """Add what the traits say, as far as they part the examples better than the words and signs do."""
-    basis, centre, middle = _TRAITS * whitened, traits.mean(0), float(odds.mean())
-    columns = [_RESCALE * (odds - middle), torch.full_like(odds, _LEVEL), (traits - centre) @ basis]
-    x, start, y = torch.column_stack(columns).double().numpy(), odds.numpy(), having.numpy()
+def _against_negatives(
+    probe: LinearProbe, logits: Tensor, features: Tensor, having: Tensor, whitened: Tensor
+) -> LinearProbe:
+    """Add what the features say, as far as they part the examples better than the words and signs do."""
+    basis, centre, middle = _FEATURES * whitened, features.mean(0), float(logits.mean())
+    columns = [_RESCALE * (logits - middle), torch.full_like(logits, _LEVEL), (features - centre) @ basis]
+    x, start, y = torch.column_stack(columns).double().numpy(), logits.numpy(), having.numpy()
     (without, against), (fitted, evidence) = _regress(x[:, :2], start, y), _regress(x, start, y)
     believed = special.expit(evidence - against)
     rescale, level = (1 - believed) * without + believed * fitted[:2]
     weights, gain = basis @ torch.tensor(believed * fitted[2:]).float(), float(1 + _RESCALE * rescale)
-    level = gain * line.level + _LEVEL * level - (gain - 1) * middle - float(centre @ weights)
-    return Line(gain * line.words, gain * line.signs, float(level), weights)
+    level = gain * probe.level + _LEVEL * level - (gain - 1) * middle - float(centre @ weights)
+    return LinearProbe(gain * probe.words, gain * probe.signs, float(level), weights)
 
 
-def fit_line(
+def fit_probe(
     examples: Sequence[Example],
-    described: Callable[[Grids, Calibration], Verdict],
-    references: Grids,
+    described: Callable[[FilmMaps, Calibration], Match],
+    references: FilmMaps,
     calibration: Calibration,
     encoder: str,
     whitened: Tensor,
-) -> Line:
-    """`whitened` is the basis that this `encoder`'s traits are compared in."""
+) -> LinearProbe:
+    """`whitened` is the basis that this `encoder`'s features are compared in."""
     by_model = defaultdict(list)
     for each in examples:
         by_model[each.encoder, each.calibration.offset.numpy().tobytes()].append(each)
     examples = [each for alike in by_model.values() for each in alike]
-    odds = torch.cat(
+    logits = torch.cat(
         [
-            log_odds(described(Grids.joined([each.grids for each in alike]), alike[0].calibration))
+            score_logits(described(FilmMaps.joined([each.maps for each in alike]), alike[0].calibration))
             for alike in by_model.values()
         ]
     )
     profiles = torch.stack([each.profile for each in examples])
     having = torch.tensor([each.having for each in examples])
-    usual = [profile(references, calibration), log_odds(described(references, calibration))]
-    line = _from_signs(odds, profiles, having, torch.column_stack(usual))
+    usual = [profile(references, calibration), score_logits(described(references, calibration))]
+    probe = _from_signs(logits, profiles, having, torch.column_stack(usual))
     own = torch.tensor([each.encoder == encoder for each in examples])
     if len(having[own].unique()) < 2 or not whitened.numel():
-        return line
-    traits = torch.cat([each.grids.traits for each in examples if each.encoder == encoder])
-    so_far = line.odds(odds[own], profiles[own], traits)
-    return _against_negatives(line, so_far, traits, having[own], whitened)
+        return probe
+    features = torch.cat([each.maps.features for each in examples if each.encoder == encoder])
+    so_far = probe.logits(logits[own], profiles[own], features)
+    return _against_negatives(probe, so_far, features, having[own], whitened)

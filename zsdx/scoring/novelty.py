@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from zsdx.scoring.grids import Grids, total
+from zsdx.scoring.maps import FilmMaps, total
 from zsdx.scoring.pattern import one_sided
 from zsdx.signs import ABNORMAL, INDEX, SIGNS
 
@@ -19,17 +19,17 @@ _SPECIFIC = [
 _MARGIN = 0.75
 
 
-def strangeness(odds: Tensor, scores: Sequence[Tensor]) -> Tensor:
+def novelty(logits: Tensor, scores: Sequence[Tensor]) -> Tensor:
     """Above 0 if a film is abnormal, and its plainest sign outdoes every description's score."""
-    best = torch.logit(torch.stack([torch.full((len(odds),), 0.5), *scores]).amax(0), 1e-6)
-    return torch.minimum(odds[:, _SPECIFIC].amax(1) - best - _MARGIN, odds[:, INDEX[ABNORMAL]])
+    best = torch.logit(torch.stack([torch.full((len(logits),), 0.5), *scores]).amax(0), 1e-6)
+    return torch.minimum(logits[:, _SPECIFIC].amax(1) - best - _MARGIN, logits[:, INDEX[ABNORMAL]])
 
 
-def plainest_in_words(odds: Tensor, grids: Grids) -> list[str]:
+def plainest_in_words(logits: Tensor, maps: FilmMaps) -> list[str]:
     """What each film shows most, as the start of a description. Films are grouped by it."""
-    shadow = grids.signs[:, INDEX["lung opacity"]].sigmoid() ** 2 * grids.chest
-    lopsided = one_sided(grids, shadow / total(shadow)[:, None, None]) > 0
-    signs = [SIGNS[_SPECIFIC[index]] for index in odds[:, _SPECIFIC].argmax(1).tolist()]
+    shadow = maps.signs[:, INDEX["lung opacity"]].sigmoid() ** 2 * maps.chest
+    lopsided = one_sided(maps, shadow / total(shadow)[:, None, None]) > 0
+    signs = [SIGNS[_SPECIFIC[index]] for index in logits[:, _SPECIFIC].argmax(1).tolist()]
     # The model hardly tells one shadow from another, but it does tell where they lie.
     return [
         f"Opacity in {'one lung' if one else 'both lungs'}"

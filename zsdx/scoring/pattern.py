@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from zsdx.language.clause import Place
-from zsdx.scoring.grids import Grids, to_peak, total
+from zsdx.scoring.maps import FilmMaps, to_peak, total
 
 # The heights, from the apex (0) to the base (1), between which the middle of a map should lie.
 _MIDDLES = {
@@ -31,33 +31,33 @@ def _in_one_focus(mass: Tensor, reach: float) -> Tensor:
     return (near @ mass @ near).amax(dim=(1, 2))
 
 
-def one_sided(grids: Grids, mass: Tensor) -> Tensor:
+def one_sided(maps: FilmMaps, mass: Tensor) -> Tensor:
     """Above 0 for a map, which sums to 1, that lies in one lung and not in both."""
-    return (2 * total(mass * grids.side("left")) - 1).abs() - 0.65
+    return (2 * total(mass * maps.side("left")) - 1).abs() - 0.65
 
 
-def truths(grids: Grids, shown: Tensor, place: Place, lump: bool) -> dict[str, Tensor]:
+def truths(maps: FilmMaps, shown: Tensor, place: Place, lump: bool) -> dict[str, Tensor]:
     """For each part of the place that is stated, the log-odds that it is true of each film's map."""
     shown = to_peak(shown) ** 2  # the faint halo around a lesion is not its extent
-    mass, odds = shown / total(shown)[:, None, None], {}
+    mass, logits = shown / total(shown)[:, None, None], {}
     if place.side in ("left", "right"):
-        odds["side"] = 8 * (total(mass * grids.side(place.side)) - 0.5)
+        logits["side"] = 8 * (total(mass * maps.side(place.side)) - 0.5)
         # The other lung has no say in where this one's shadow lies.
-        mass = mass * grids.side(place.side)
+        mass = mass * maps.side(place.side)
         mass = mass / total(mass)[:, None, None]
     elif place.side != "any":
-        odds["side"] = (4.6 if place.side == "one" else -4.6) * one_sided(grids, mass)
+        logits["side"] = (4.6 if place.side == "one" else -4.6) * one_sided(maps, mass)
     if place.zone != "any":
-        (top, bottom), middle = _MIDDLES[place.zone], total(mass * grids.height)
-        odds["zone"] = 15 * torch.minimum(middle - top, bottom - middle)
+        (top, bottom), middle = _MIDDLES[place.zone], total(mass * maps.height)
+        logits["zone"] = 15 * torch.minimum(middle - top, bottom - middle)
     if place.depth != "any":
-        odds["depth"] = 9.5 * (total(mass * grids.depth(place)) - 0.5)
+        logits["depth"] = 9.5 * (total(mass * maps.depth(place)) - 0.5)
     if place.spread == "diffuse":
-        odds["spread"] = 2 * (torch.log(total(shown) / total(grids.lung)) + 1.3)
+        logits["spread"] = 2 * (torch.log(total(shown) / total(maps.lung)) + 1.3)
     elif place.spread != "any":
         focus = _in_one_focus(mass, _LUMP if lump else _LOBE)
-        odds["spread"] = (9.5 if place.spread == "focal" else -9.5) * (focus - 0.75)
-    return odds
+        logits["spread"] = (9.5 if place.spread == "focal" else -9.5) * (focus - 0.75)
+    return logits
 
 
 def fit(truth: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ import numpy as np
 
 from zsdx.films import Film
 from zsdx.language.clause import Clause, Disease
+from zsdx.notices import Notice
 from zsdx.vision.framing import Floats
 
 NORMAL = "Normal"
@@ -57,7 +58,7 @@ class Reading:
 
     film: Film
     """The film as it was read: turned upright or inverted, if `notes` says so."""
-    notes: tuple[str, ...]
+    notes: tuple[Notice, ...]
     alerts: tuple[str, ...]
     """Urgent findings, which are looked for whatever was asked."""
     diseases: dict[str, Disease]

@@ -11,9 +11,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from zsdx.scoring.evidence import Calibration, sign_odds
-from zsdx.scoring.grids import Grids
+from zsdx.scoring.evidence import Calibration, sign_logits
 from zsdx.scoring.likeness import whitening
+from zsdx.scoring.maps import FilmMaps
 from zsdx.signs import SIGNS
 
 LEAST_FILMS, MOST_FILMS = 50, 5000
@@ -25,29 +25,29 @@ _MOST = 1.0
 @dataclass(frozen=True, eq=False)
 class Site:
     name: str
-    traits: Tensor = field(repr=False)
-    odds: Tensor = field(repr=False)
+    features: Tensor = field(repr=False)
+    logits: Tensor = field(repr=False)
     """Each of its films' signs, as the model read them before."""
 
     def words(self) -> str:
-        return f"adapted to {self.name} ({len(self.traits):,} films)"
+        return f"adapted to {self.name} ({len(self.features):,} films)"
 
     @cached_property
     def _basis(self) -> Tensor:
-        return whitening(self.traits)
+        return whitening(self.features)
 
-    def _direction(self, traits: Tensor) -> Tensor:
-        return F.normalize((traits - self.traits.mean(0)) @ self._basis)
+    def _direction(self, features: Tensor) -> Tensor:
+        return F.normalize((features - self.features.mean(0)) @ self._basis)
 
     @cached_property
     def _own(self) -> Tensor:
-        return self._direction(self.traits)
+        return self._direction(self.features)
 
-    def adapt(self, grids: Grids, calibration: Calibration) -> Grids:
-        alike, nearest = (self._direction(grids.traits) @ self._own.T).topk(_NEIGHBOURS + 1)
+    def adapt(self, maps: FilmMaps, calibration: Calibration) -> FilmMaps:
+        alike, nearest = (self._direction(maps.features) @ self._own.T).topk(_NEIGHBOURS + 1)
         # A neighbour fades out as it nears the last place, so a small change to a film moves little.
         counts = F.normalize((alike - alike[:, -1:]).sqrt() + 1e-6, p=1)
-        theirs = torch.einsum("fn,fns->fs", counts, self.odds[nearest])
-        shift = (_SHARE * (theirs - sign_odds(grids, calibration))).clamp(-_MOST, _MOST)
-        shift = F.pad(shift / calibration.scale[: len(SIGNS)], (0, grids.signs.shape[1] - len(SIGNS)))
-        return replace(grids, signs=grids.signs + shift[:, :, None, None])
+        theirs = torch.einsum("fn,fns->fs", counts, self.logits[nearest])
+        shift = (_SHARE * (theirs - sign_logits(maps, calibration))).clamp(-_MOST, _MOST)
+        shift = F.pad(shift / calibration.scale[: len(SIGNS)], (0, maps.signs.shape[1] - len(SIGNS)))
+        return replace(maps, signs=maps.signs + shift[:, :, None, None])

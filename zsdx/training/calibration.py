@@ -14,8 +14,8 @@ from zsdx.data.datasets import DataFolder, Record
 from zsdx.errors import DataError, FilmError
 from zsdx.films.sources import Source
 from zsdx.progress import tell, track
-from zsdx.scoring.evidence import Calibration, sign_odds
-from zsdx.scoring.grids import Grids
+from zsdx.scoring.evidence import Calibration, sign_logits
+from zsdx.scoring.maps import FilmMaps
 from zsdx.scoring.scorer import Scorer
 from zsdx.signs import ABNORMAL, INDEX
 from zsdx.vision.encoder import ImageEncoder, SeenFilm
@@ -72,14 +72,14 @@ def references(normal: Sequence[SeenFilm], abnormal: Sequence[SeenFilm]) -> dict
     """A `Scorer`'s reference films."""
     normal = normal[:_NORMAL_FILMS]
     kept = [*normal, *abnormal[:: max(1, len(abnormal) // _ABNORMAL_FILMS)][:_ABNORMAL_FILMS]]
-    return {"references": Grids.of(kept), "normal": torch.arange(len(kept)) < len(normal)}
+    return {"references": FilmMaps.of(kept), "normal": torch.arange(len(kept)) < len(normal)}
 
 
 def calibrate(data: DataFolder, image: ImageEncoder) -> Scorer:
     """The line for each sign, and the reference films that a score is set beside."""
     seen = seen_films(image, data.to_fit("val"), any_view=True)
     as_they_are = Calibration(torch.ones(1), torch.zeros(1))
-    evidence = sign_odds(Grids.of(list(seen.values())), as_they_are).numpy()
+    evidence = sign_logits(FilmMaps.of(list(seen.values())), as_they_are).numpy()
     having, weight = targets.firm_targets(list(seen))
     lines = [
         from_labels(found, has, population(has, ~having[:, INDEX[ABNORMAL]], counts))

@@ -1,6 +1,6 @@
 """Teaching one small network to draw the maps of several large ones, however a film was saved.
 
-The teachers see a clean picture. The pupil sees two worn copies of it, and must give both the
+The teachers see a clean picture. The student sees two augmented copies of it, and must give both the
 teachers' maps. No label is used, so the pictures may also be spliced and overlaid.
 """
 
@@ -16,10 +16,10 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from zsdx.data import augment
-from zsdx.training.course import Course
 from zsdx.training.loop import fit
 from zsdx.training.patches import mixes, sign_maps
 from zsdx.training.run import Run
+from zsdx.training.training_set import TrainingSet
 from zsdx.vision.attention import pool, search_areas
 from zsdx.vision.framing import Floats, standardise
 from zsdx.vision.networks import PatchNet
@@ -39,9 +39,11 @@ class _Batch(NamedTuple):
 def _copies(random: Generator, square: np.ndarray) -> Floats:
     # A film is framed a pixel or two apart each time that it is saved anew.
     moved = np.roll(square, random.integers(-2, 3, 2), (0, 1))
-    worn = augment.resave(random, augment.tone(random, moved))
-    worn = augment.weather(random, worn) if random.random() < 0.6 else worn
-    return np.stack([standardise(copy) for copy in (square, augment.tone(random, square), worn)])
+    augmented = augment.recompress(random, augment.random_contrast(random, moved))
+    augmented = augment.degrade(random, augmented) if random.random() < 0.6 else augmented
+    return np.stack(
+        [standardise(copy) for copy in (square, augment.random_contrast(random, square), augmented)]
+    )
 
 
 def _mixed(random: Generator, size: int) -> Floats:
@@ -64,7 +66,7 @@ def apart(maps: Tensor, wanted: Tensor, area: Tensor, weight: Tensor) -> Tensor:
 def distil(
     run: Run,
     stage: str,
-    course: Course,
+    training_set: TrainingSet,
     anchors: Tensor,
     net: PatchNet,
     teachers: Sequence[PatchNet],
@@ -79,7 +81,7 @@ def distil(
             layer.drop_prob = 0
 
     def draw(random: Generator, _: float) -> _Batch:
-        shown = course.draw(random, batch, size, _SMALL_FILMS)
+        shown = training_set.draw(random, batch, size, _SMALL_FILMS)
         order = random.permutation(batch)
         pictures = np.stack([_copies(random, each.square) for each in shown])
         area = np.stack([search_areas(each.anatomy) for each in shown])
@@ -95,8 +97,8 @@ def distil(
             weight = 0.25 + torch.sigmoid(pool(wanted, area) + 2)
         copies = F.interpolate(pictures[:, 1:], own_size, mode="bicubic", antialias=True)
         maps = sign_maps(net, copies.transpose(0, 1).flatten(0, 1), anchors)
-        toned, worn = F.interpolate(maps, wanted.shape[-1], mode="bilinear").chunk(2)
-        taught = apart(toned, wanted, area, weight) + apart(worn, wanted, area, weight)
-        return taught + _STEADY * apart(toned, worn, area, weight)
+        toned, augmented = F.interpolate(maps, wanted.shape[-1], mode="bilinear").chunk(2)
+        taught = apart(toned, wanted, area, weight) + apart(augmented, wanted, area, weight)
+        return taught + _STEADY * apart(toned, augmented, area, weight)
 
     fit(run, stage, net, draw, loss, steps, lambda name: 3e-4 if "backbone" in name else 6e-4, mixes)

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from zsdx.data.datasets import DataFolder
 from zsdx.progress import track
-from zsdx.training.course import Course, TrainingFilm
+from zsdx.training.training_set import TrainingFilm, TrainingSet
 from zsdx.vision.familiarity import ADULT, Familiarity, layout, overall, texture
 from zsdx.vision.framing import Floats, Pixels
 from zsdx.vision.networks import SurveyNet
@@ -60,17 +60,17 @@ def _usual(films: list[Looks]) -> np.ndarray:
     return np.vstack([shape.location_, np.linalg.cholesky(shape.precision_).T / radius])
 
 
-def fit_familiarity(data: DataFolder, course: Course, survey: SurveyNet) -> Familiarity:
+def fit_familiarity(data: DataFolder, training_set: TrainingSet, survey: SurveyNet) -> Familiarity:
     people = data.people()
     ages = np.array(
-        [int(people.get(f.record.original_name, {}).get("Patient Age", ADULT)) for f in course.films]
+        [int(people.get(f.record.original_name, {}).get("Patient Age", ADULT)) for f in training_set.films]
     )
 
     def looks_of(wanted: np.ndarray, mirror: bool = False) -> list[Looks]:
         """Of some films, and of reframed copies. Each film's are adjacent."""
         random, looks = np.random.default_rng(0), []
         chosen = random.permutation(np.flatnonzero(wanted))[:_MOST]
-        for film in track([course.films[index] for index in chosen], "Measuring films"):
+        for film in track([training_set.films[index] for index in chosen], "Measuring films"):
             pictures = [film.pixels, *(_reframed(random, film) for _ in range(_COPIES))]
             looks += [seen.looks for seen in look(survey, [np.fliplr(p) if mirror else p for p in pictures])]
         return looks
@@ -79,7 +79,7 @@ def fit_familiarity(data: DataFolder, course: Course, survey: SurveyNet) -> Fami
     child = mirrored = usual = np.empty(0)
     if min(young.sum(), adult.sum()) >= _ENOUGH:
         child = _line(overall, looks_of(young), looks_of(adult), _SURE_CHILD)
-    if (sharp := adult & course.full).sum() >= _MANY:
+    if (sharp := adult & training_set.full).sum() >= _MANY:
         plain = looks_of(sharp)
         mirrored, usual = _line(layout, looks_of(sharp, mirror=True), plain, _SURE_MIRRORED), _usual(plain)
     return Familiarity(

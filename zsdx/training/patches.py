@@ -10,13 +10,13 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zsdx.config import Member
+from zsdx.config import PatchNetConfig
 from zsdx.data import augment, targets
 from zsdx.errors import DataError
 from zsdx.signs import INDEX, SIGNS
-from zsdx.training.course import BOX_SIGNS, Course, Shown
 from zsdx.training.loop import fit
 from zsdx.training.run import Run
+from zsdx.training.training_set import BOX_SIGNS, Sample, TrainingSet
 from zsdx.vision.attention import pool, search_areas
 from zsdx.vision.framing import Floats, standardise
 from zsdx.vision.networks import PatchNet
@@ -26,7 +26,7 @@ _GROWTH = ((0.3, 0.5), (0.65, 0.7), (1.0, 1.0))
 
 
 @dataclass
-class _Lesson:
+class _Targets:
     """One picture, with targets and their weights for the film and for each patch."""
 
     picture: Floats
@@ -41,23 +41,23 @@ def _coarse(fine: np.ndarray, grid: int) -> Floats:
     return np.asarray(Image.fromarray(fine.astype(np.float32)).resize((grid, grid), Image.Resampling.BOX))
 
 
-def _place(lesson: _Lesson, sign: int, where: Floats, inside: float, outside: float) -> None:
+def _place(wanted: _Targets, sign: int, where: Floats, inside: float, outside: float) -> None:
     """Teach where a sign lies. A small lesion weighs about as much as a large one."""
     where = np.clip(where / max(float(where.max()), 0.3), 0, 1)
-    lesson.patch_target[sign] = where * max(float(lesson.target[sign]), 0.5)
-    lesson.patch_weight[sign] = (
+    wanted.patch_target[sign] = where * max(float(wanted.target[sign]), 0.5)
+    wanted.patch_weight[sign] = (
         inside * where / max(float(where.sum()), 2) + 4 * outside * (1 - where) / where.size
     )
 
 
-def _lesson(random: Generator, course: Course, shown: Shown) -> _Lesson:
+def _targets(random: Generator, training_set: TrainingSet, shown: Sample) -> _Targets:
     index, how, square, located, canvas = vars(shown).values()
-    film, grid = course.films[index], len(located.lung)
-    target, weight = course.target[index].copy(), course.weight[index].copy()
+    film, grid = training_set.films[index], len(located.lung)
+    target, weight = training_set.target[index].copy(), training_set.weight[index].copy()
     blank = np.zeros((len(SIGNS), grid, grid), np.float32)
     absent: np.ndarray = blank + ((target < 0.02) * weight / grid**2)[:, None, None]
-    lesson = _Lesson(
-        standardise(augment.weather(random, augment.tone(random, square))),
+    wanted = _Targets(
+        standardise(augment.degrade(random, augment.random_contrast(random, square))),
         search_areas(located),
         target,
         weight,
@@ -65,29 +65,29 @@ def _lesson(random: Generator, course: Course, shown: Shown) -> _Lesson:
         absent,
     )
     for sign in targets.SHAPE:
-        lesson.patch_target[sign], lesson.patch_weight[sign] = located.lung * target[sign], 1 / grid**2
+        wanted.patch_target[sign], wanted.patch_weight[sign] = located.lung * target[sign], 1 / grid**2
     if canvas:
         unsure = [INDEX[name] for name in canvas.unsure] + targets.SHAPE
-        weight[unsure] = lesson.patch_weight[unsure] = 0
+        weight[unsure] = wanted.patch_weight[unsure] = 0
         for name, where in canvas.shown.items():
             target[INDEX[name]], weight[INDEX[name]] = 1, 1
-            _place(lesson, INDEX[name], _coarse(where, grid), 0.7 / len(canvas.shown) ** 0.5, 0.5)
+            _place(wanted, INDEX[name], _coarse(where, grid), 0.7 / len(canvas.shown) ** 0.5, 0.5)
         # Real films decide what counts; painted ones mostly teach where.
-        lesson.weight = (weight * 0.4).astype(np.float32)
-        return lesson
+        wanted.weight = (weight * 0.4).astype(np.float32)
+        return wanted
     for label, picture in sorted(film.boxes.items()):
         where = _coarse(augment.warp(picture, how, 4 * grid, film.surveyed) / 255, grid)
         sign = INDEX[BOX_SIGNS[label]]
         target[sign] = 1
         # RSNA boxed every opacity. NIH's boxes leave some out.
-        _place(lesson, sign, where, 1.5, 1 if label == targets.RSNA_OPACITY else 0.4)
+        _place(wanted, sign, where, 1.5, 1 if label == targets.RSNA_OPACITY else 0.4)
         if label == targets.RSNA_OPACITY:
             for name in ("consolidation", "ground-glass opacity", "infiltrate", "lung opacity"):
-                _place(lesson, INDEX[name], where, 0.3, 0.2)
-    return lesson
+                _place(wanted, INDEX[name], where, 0.3, 0.2)
+    return wanted
 
 
-class _Pupil(nn.Module):
+class _Scaled(nn.Module):
     """The patch network, with a scale and offset per sign that calibration later replaces."""
 
     def __init__(self, net: PatchNet, anchors: Tensor) -> None:
@@ -103,13 +103,13 @@ def mixes(name: str, weights: Tensor) -> bool:
     return weights.ndim > 1 and weights.shape[1] >= 32 and not name.endswith(("project.weight", "pos_embed"))
 
 
-def new_patch_net(member: Member, anchors: Tensor, seed: int) -> PatchNet:
+def new_patch_net(net_config: PatchNetConfig, anchors: Tensor, seed: int) -> PatchNet:
     """A pretrained backbone, with every sign unlikely everywhere."""
     torch.manual_seed(seed)
     try:
-        net = PatchNet(member, anchors.shape[1], pretrained=True)
+        net = PatchNet(net_config, anchors.shape[1], pretrained=True)
     except (RuntimeError, OSError, TypeError) as error:
-        raise DataError(f"The backbone {member.backbone} cannot be loaded: {error}") from error
+        raise DataError(f"The backbone {net_config.backbone} cannot be loaded: {error}") from error
     net.project.bias.data.copy_(-3.5 * anchors.sum(0))
     return net
 
@@ -122,31 +122,38 @@ def sign_maps(net: Callable[[Tensor], Tensor], pictures: Tensor, anchors: Tensor
 
 
 def train_patches(
-    run: Run, stage: str, course: Course, anchors: Tensor, net: PatchNet, size: int, steps: int, batch: int
+    run: Run,
+    stage: str,
+    training_set: TrainingSet,
+    anchors: Tensor,
+    net: PatchNet,
+    size: int,
+    steps: int,
+    batch: int,
 ) -> None:
     """Train `net` so that a patch's dot product with a sign's anchor is the log-odds of that sign."""
-    pupil = _Pupil(net, anchors).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    student = _Scaled(net, anchors).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     forward = torch.compile(net, dynamic=False) if run.compile else net
 
     def draw(random: Generator, done: float) -> list[Tensor]:
         phase = next(index for index, (until, _) in enumerate(_GROWTH) if done < until)
         side = max(64, round(size * _GROWTH[phase][1] / 32) * 32)
         # The small films hold no fine detail, so they fade out as the size grows.
-        shown = course.draw(random, batch, side, (0.8, 0.3, 0.08)[phase])
-        parts = zip(*(vars(_lesson(random, course, each)).values() for each in shown), strict=True)
+        shown = training_set.draw(random, batch, side, (0.8, 0.3, 0.08)[phase])
+        parts = zip(*(vars(_targets(random, training_set, each)).values() for each in shown), strict=True)
         return [torch.from_numpy(np.stack(part)).float() for part in parts]
 
     def loss(drawn: list[Tensor]) -> Tensor:
         pictures, area, target, weight, patch_target, patch_weight = (
             part.to(run.device, non_blocking=True) for part in drawn
         )
-        logits = sign_maps(forward, pictures, pupil.anchors)
+        logits = sign_maps(forward, pictures, student.anchors)
         whole = F.binary_cross_entropy_with_logits(
-            pool(logits, area) * pupil.scale + pupil.offset, target, weight, reduction="sum"
+            pool(logits, area) * student.scale + student.offset, target, weight, reduction="sum"
         )
         local = F.binary_cross_entropy_with_logits(logits, patch_target, patch_weight, reduction="sum")
         return (whole + local) / batch / 4
 
     # A transformer forgets its pretraining at a convolutional network's rate.
     slow = 5e-5 if net.transformer else 1.5e-4
-    fit(run, stage, pupil, draw, loss, steps, lambda name: slow if "backbone" in name else 1e-3, mixes)
+    fit(run, stage, student, draw, loss, steps, lambda name: slow if "backbone" in name else 1e-3, mixes)

@@ -106,7 +106,7 @@ def _example(
         a, b, c, d, e, f = how
         k = random.uniform(0.85, 1.35)
         how = (a, b * k, c + b * (1 - k) / 2, d, e * k, f + e * (1 - k) / 2)
-    square = augment.weather(random, augment.warp(picture, how, SURVEY_SIZE))
+    square = augment.degrade(random, augment.warp(picture, how, SURVEY_SIZE))
     square = _clutter(random, square, int(random.integers(0, 4))).copy()
     for edge in (square, square[::-1], square.T, square.T[::-1]):
         if random.random() < 0.2:

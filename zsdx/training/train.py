@@ -6,7 +6,7 @@ from copy import deepcopy
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from zsdx.config import Member, ModelConfig, Recipe
+from zsdx.config import ModelConfig, PatchNetConfig, Recipe
 from zsdx.data.datasets import DataFolder, table
 from zsdx.data.grammar import Grammar
 from zsdx.data.importers import import_data
@@ -16,18 +16,18 @@ from zsdx.errors import DataError
 from zsdx.language.base import find_base
 from zsdx.language.encoder import TextEncoder
 from zsdx.model.model import Model
-from zsdx.model.storage import SHIPPED, load_model, member_names, save_model
+from zsdx.model.storage import SHIPPED, load_model, patch_net_names, save_model
 from zsdx.progress import tell
 from zsdx.signs import SIGNS
 from zsdx.training import tuning
 from zsdx.training.calibration import calibrate
-from zsdx.training.course import Course, plan, prepare
 from zsdx.training.distillation import distil
 from zsdx.training.familiarity import fit_familiarity
-from zsdx.training.marking import Exam
 from zsdx.training.patches import new_patch_net, train_patches
 from zsdx.training.run import Run, joined, rank, wait_for_all
 from zsdx.training.survey import train_survey
+from zsdx.training.training_set import TrainingSet, plan, prepare
+from zsdx.training.validation import Validation
 from zsdx.training.words import new_text_net, train_words
 from zsdx.vision.encoder import ImageEncoder
 from zsdx.vision.networks import PatchNet
@@ -56,16 +56,16 @@ def _claim(folder: Path, data: DataFolder, config: ModelConfig, recipe: Recipe) 
         record.write_text(json.dumps(wanted, indent=2))
 
 
-def _best(exam: Exam, nets: dict[str, PatchNet]) -> list[PatchNet]:
+def _best(validation: Validation, nets: dict[str, PatchNet]) -> list[PatchNet]:
     """Those that are about as good as the best, on the validation films."""
-    marks = {name: exam.mark(exam.maps(net)) for name, net in nets.items()}
+    marks = {name: validation.mean_auroc(validation.maps(net)) for name, net in nets.items()}
     for name, mark in marks.items():
         tell(f"Mean AUROC of {name} on the validation films: {mark:.3f}")
     return [nets[name] for name, mark in marks.items() if mark > max(marks.values()) - _BEHIND]
 
 
-def _untaught(course: Course) -> frozenset[str]:
-    shown = zip(SIGNS, course.target.max(axis=0) > 0.3, strict=True)
+def _untaught(training_set: TrainingSet) -> frozenset[str]:
+    shown = zip(SIGNS, training_set.target.max(axis=0) > 0.3, strict=True)
     return frozenset(sign.name for sign, any_film in shown if not any_film) - PAINTED_SIGNS
 
 
@@ -78,12 +78,14 @@ def _learn_signs(run: Run, data: DataFolder, config: ModelConfig, recipe: Recipe
     words = shipped.text.net if shipped else new_text_net(find_base(config.text_encoder), recipe.seed)
     anchors = words.anchors.cpu().clone()
     start = (
-        [deepcopy(net).requires_grad_() for net in shipped.image.members] if shipped and recipe.tune else []
+        [deepcopy(net).requires_grad_() for net in shipped.image.patch_nets]
+        if shipped and recipe.tune
+        else []
     )
-    listed = list(enumerate((*config.members, *map(Member, recipe.teachers))))[len(start) :]
-    nets = start + [new_patch_net(member, anchors, recipe.seed + number) for number, member in listed]
-    members = dict(zip(member_names(config), nets, strict=False))
-    teachers = {f"teacher-{number}": net for number, net in enumerate(nets[len(members) :], 1)}
+    listed = list(enumerate((*config.patch_nets, *map(PatchNetConfig, recipe.teachers))))[len(start) :]
+    nets = start + [new_patch_net(net_config, anchors, recipe.seed + number) for number, net_config in listed]
+    patch_nets = dict(zip(patch_net_names(config), nets, strict=False))
+    teachers = {f"teacher-{number}": net for number, net in enumerate(nets[len(patch_nets) :], 1)}
     _claim(run.folder, data, config, recipe)
     if shipped:
         survey, lexicon = shipped.image.survey, shipped.text.lexicon
@@ -93,33 +95,35 @@ def _learn_signs(run: Run, data: DataFolder, config: ModelConfig, recipe: Recipe
         lexicon = Grammar().lexicon()
     # Teachers see more pixels than the network that has to be quick.
     larger = round(config.size * 1.25 / 32) * 32
-    course = plan(prepare(data.to_fit("train", "train-small"), survey, larger))
-    for name, net in members.items():
-        train_patches(run, name, course, anchors, net, config.size, recipe.patch_steps or _STEPS, _BATCH)
+    training_set = plan(prepare(data.to_fit("train", "train-small"), survey, larger))
+    for name, net in patch_nets.items():
+        train_patches(
+            run, name, training_set, anchors, net, config.size, recipe.patch_steps or _STEPS, _BATCH
+        )
     for name, net in teachers.items():
-        train_patches(run, name, course, anchors, net, larger, recipe.teacher_steps, _GPU_BATCH)
+        train_patches(run, name, training_set, anchors, net, larger, recipe.teacher_steps, _GPU_BATCH)
     if teachers:
-        exam = Exam(prepare(data.to_fit("val"), survey, larger), larger, anchors)
-        taught_by = _best(exam, deepcopy(members) | teachers)
-        for name, net in members.items():
+        validation = Validation(prepare(data.to_fit("val"), survey, larger), larger, anchors)
+        taught_by = _best(validation, deepcopy(patch_nets) | teachers)
+        for name, net in patch_nets.items():
             stage, sizes = f"{name}-distilled", (config.size, larger)
-            distil(run, stage, course, anchors, net, taught_by, sizes, recipe.distil_steps, _GPU_BATCH)
-    familiarity = fit_familiarity(data, course, survey)
-    image = ImageEncoder(survey, [*members.values()], config.size, anchors, familiarity)
-    return Model(config, TextEncoder(words, lexicon, _untaught(course)), image, calibrate(data, image))
+            distil(run, stage, training_set, anchors, net, taught_by, sizes, recipe.distil_steps, _GPU_BATCH)
+    familiarity = fit_familiarity(data, training_set, survey)
+    image = ImageEncoder(survey, [*patch_nets.values()], config.size, anchors, familiarity)
+    return Model(config, TextEncoder(words, lexicon, _untaught(training_set)), image, calibrate(data, image))
 
 
 def _learn_classes(run: Run, data: DataFolder, config: ModelConfig, recipe: Recipe) -> Model:
-    if recipe.teachers or recipe.withhold or len(config.members) > 1 or config.size != ModelConfig.size:
+    if recipe.teachers or recipe.withhold or len(config.patch_nets) > 1 or config.size != ModelConfig.size:
         raise DataError("--teacher, --withhold, --size and a second --backbone need films with NIH's labels.")
-    shipped, [member] = load_model(SHIPPED, None, run.device), config.members
+    shipped, [net_config] = load_model(SHIPPED, None, run.device), config.patch_nets
     classes = tuning.Classes.of(shipped, data)
-    net = None if recipe.tune else new_patch_net(member, shipped.scorer.anchors, recipe.seed)
+    net = None if recipe.tune else new_patch_net(net_config, shipped.scorer.anchors, recipe.seed)
     _claim(run.folder, data, config, recipe)
     films = prepare(data.split("train"), shipped.image.survey, config.size, screened=True)
     # About six passes over the films, unless the backbone has yet to learn the signs.
     steps = recipe.patch_steps or (_STEPS if net else min(max(6 * len(films) // _BATCH, 300), _STEPS))
-    return tuning.tune(run, shipped, data, classes, films, member, net, steps)
+    return tuning.tune(run, shipped, data, classes, films, net_config, net, steps)
 
 
 def _is_whole_recipe(path: Path, recipe: Recipe) -> bool:

@@ -14,22 +14,22 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
-from zsdx.config import MAX_NAME, Member
+from zsdx.config import MAX_NAME, PatchNetConfig
 from zsdx.data import augment
 from zsdx.data.datasets import DataFolder, Record
 from zsdx.errors import DataError
 from zsdx.evaluation.measures import auroc_row
 from zsdx.model.model import Model
 from zsdx.progress import tell
-from zsdx.scoring.evidence import Calibration, sign_odds
-from zsdx.scoring.grids import Grids
+from zsdx.scoring.evidence import Calibration, sign_logits
+from zsdx.scoring.maps import FilmMaps
 from zsdx.signs import ABNORMAL, CHECKED, INDEX, SIGNS
 from zsdx.training.calibration import from_labels, references, seen_films
-from zsdx.training.course import Course, Shown, TrainingFilm
 from zsdx.training.distillation import apart
 from zsdx.training.loop import fit
 from zsdx.training.patches import mixes, sign_maps
 from zsdx.training.run import Run
+from zsdx.training.training_set import Sample, TrainingFilm, TrainingSet
 from zsdx.vision.attention import pool, search_areas
 from zsdx.vision.framing import standardise
 from zsdx.vision.networks import PatchNet
@@ -89,7 +89,7 @@ def _with_axes(model: Model, net: PatchNet, classes: Classes, seed: int) -> tupl
     return torch.cat([anchors, new]), Calibration(scale, offset)
 
 
-def _course(films: list[TrainingFilm], classes: Classes) -> Course:
+def _training_set(films: list[TrainingFilm], classes: Classes) -> TrainingSet:
     target = np.stack([classes.targets(film.record) for film in films])
     kinds, counts = np.unique(target[:, len(SIGNS) :], axis=0, return_inverse=True, return_counts=True)[1:]
     # A class's map is what is asked for. A normal film's many absent signs must not drown it.
@@ -99,10 +99,12 @@ def _course(films: list[TrainingFilm], classes: Classes) -> Course:
     weight[:, : len(SIGNS)] *= np.where(target[:, : len(SIGNS)] == 1, 5, 1)
     clear = np.array([classes.is_normal(film.record) for film in films])
     full = np.ones(len(films), bool)
-    return Course(films, np.nan_to_num(target), weight.astype(np.float32), counts[kinds] ** -0.5, full, clear)
+    return TrainingSet(
+        films, np.nan_to_num(target), weight.astype(np.float32), counts[kinds] ** -0.5, full, clear
+    )
 
 
-def _boxed(shown: Shown, film: TrainingFilm, names: Sequence[str]) -> np.ndarray:
+def _boxed(shown: Sample, film: TrainingFilm, names: Sequence[str]) -> np.ndarray:
     """Where each class lies, or NaN if nobody drew it."""
     grid = len(shown.anatomy.lung)
     where = np.full((len(names), grid, grid), np.nan, np.float32)
@@ -111,8 +113,10 @@ def _boxed(shown: Shown, film: TrainingFilm, names: Sequence[str]) -> np.ndarray
     return where
 
 
-def _teach(run: Run, model: Model, teacher: PatchNet, course: Course, steps: int, rate: float) -> None:
-    [net], size, signs = model.image.members, model.config.size, len(SIGNS)
+def _teach(
+    run: Run, model: Model, teacher: PatchNet, training_set: TrainingSet, steps: int, rate: float
+) -> None:
+    [net], size, signs = model.image.patch_nets, model.config.size, len(SIGNS)
     anchors = model.scorer.anchors.to(run.device)
     scale, offset = (values.to(run.device) for values in vars(model.scorer.calibration).values())
 
@@ -120,21 +124,24 @@ def _teach(run: Run, model: Model, teacher: PatchNet, course: Course, steps: int
         rows = [
             (
                 standardise(each.square),
-                standardise(augment.weather(random, augment.tone(random, each.square))),
+                standardise(augment.degrade(random, augment.random_contrast(random, each.square))),
                 search_areas(each.anatomy),
-                course.target[each.index],
-                course.weight[each.index] * (each.canvas is None),  # a painted film is no longer its label's
-                _boxed(each, course.films[each.index], list(model.classes)),
+                training_set.target[each.index],
+                training_set.weight[each.index]
+                * (each.canvas is None),  # a painted film is no longer its label's
+                _boxed(each, training_set.films[each.index], list(model.classes)),
             )
-            for each in course.draw(random, _BATCH, size, 1)
+            for each in training_set.draw(random, _BATCH, size, 1)
         ]
         return [torch.from_numpy(np.stack(part)) for part in zip(*rows, strict=True)]
 
     def loss(drawn: list[Tensor]) -> Tensor:
-        clean, worn, area, target, weight, boxes = (part.to(run.device, non_blocking=True) for part in drawn)
+        clean, augmented, area, target, weight, boxes = (
+            part.to(run.device, non_blocking=True) for part in drawn
+        )
         with torch.no_grad():
             wanted = sign_maps(teacher, clean, anchors[:signs])
-        maps = sign_maps(net, worn, anchors)
+        maps = sign_maps(net, augmented, anchors)
         pooled = torch.cat([pool(maps[:, :signs], area), pool(maps[:, signs:], area[:, :1])], 1)
         labelled = F.binary_cross_entropy_with_logits(
             pooled * scale + offset, target, weight, reduction="sum"
@@ -152,16 +159,16 @@ def _teach(run: Run, model: Model, teacher: PatchNet, course: Course, steps: int
 def _calibrated(model: Model, data: DataFolder, classes: Classes) -> Model:
     """The signs keep their teacher's scale. Each class is put at even odds. The references are new."""
     seen, signs = seen_films(model.image, data.split("val"), any_view=False), len(SIGNS)
-    grids, calibration = Grids.of(list(seen.values())), deepcopy(model.scorer.calibration)
+    maps, calibration = FilmMaps.of(list(seen.values())), deepcopy(model.scorer.calibration)
     for index, name in enumerate(model.classes, signs):
         having = np.array([name in record.labels for record in seen])
         if min(having.sum(), (~having).sum()) >= _LEAST_FILMS:
             weight = np.where(having, 0.5 / having.sum(), 0.5 / (~having).sum())
-            line = from_labels(pool(grids.signs[:, index], grids.chest).numpy(), having, weight)
+            line = from_labels(pool(maps.signs[:, index], maps.chest).numpy(), having, weight)
             calibration.scale[index], calibration.offset[index] = line
     normal = np.array([classes.is_normal(record) for record in seen])
     if not normal.any():
-        abnormal = sign_odds(grids, calibration)[:, INDEX[ABNORMAL]].numpy()
+        abnormal = sign_logits(maps, calibration)[:, INDEX[ABNORMAL]].numpy()
         normal = abnormal <= np.quantile(abnormal, 0.25)
     films = list(seen.values())
     kept = references(*([film for film, n in zip(films, normal, strict=True) if n == it] for it in (1, 0)))
@@ -184,22 +191,22 @@ def tune(
     data: DataFolder,
     classes: Classes,
     films: list[TrainingFilm],
-    member: Member,
+    net_config: PatchNetConfig,
     net: PatchNet | None,
     steps: int,
 ) -> Model:
     """`net` is a new backbone to start from, in place of the shipped one."""
-    teacher = shipped.image.members[0]
-    pupil = (net or deepcopy(teacher)).requires_grad_()
-    anchors, calibration = _with_axes(shipped, pupil, classes, run.seed)
+    teacher = shipped.image.patch_nets[0]
+    student = (net or deepcopy(teacher)).requires_grad_()
+    anchors, calibration = _with_axes(shipped, student, classes, run.seed)
     model = replace(
         shipped,
-        config=replace(shipped.config, members=(member,)),
-        image=replace(shipped.image, members=[pupil], anchors=anchors),
+        config=replace(shipped.config, patch_nets=(net_config,)),
+        image=replace(shipped.image, patch_nets=[student], anchors=anchors),
         scorer=replace(shipped.scorer, anchors=anchors, calibration=calibration),
         classes=classes.names,
     )
-    _teach(run, model, teacher, _course(films, classes), steps, 3e-4 if net else 1e-4)
+    _teach(run, model, teacher, _training_set(films, classes), steps, 3e-4 if net else 1e-4)
     model = _calibrated(model, data, classes)
     _report(model, data)
     return model

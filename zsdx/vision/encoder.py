@@ -13,13 +13,14 @@ from torch.nn import functional as F
 from zsdx.errors import FilmError
 from zsdx.films import Film
 from zsdx.films.sources import Source
+from zsdx.notices import Notice
 from zsdx.parallel import THREADS, on_each, side_by_side
 from zsdx.vision import framing
 from zsdx.vision.anatomy import Anatomy, locate
 from zsdx.vision.familiarity import Familiarity, second_looks
 from zsdx.vision.framing import Floats, Pixels, Window
 from zsdx.vision.networks import STRIDE, PatchNet, SurveyNet, as_batch
-from zsdx.vision.precision import one_core, quickened
+from zsdx.vision.precision import for_inference, one_core
 from zsdx.vision.survey import Admitted, admit
 
 MAP_SIDE = 128
@@ -44,12 +45,12 @@ class SeenFilm:
     """A film, the right way up, with its patches in the shared space."""
 
     film: Film
-    notes: tuple[str, ...]
+    notes: tuple[Notice, ...]
     frame: Window
     """The square of the film that the patches span."""
     patches: Tensor = field(repr=False)
     """Each patch's coordinates along the anchors, which are all of it that a clause can meet."""
-    traits: Tensor = field(repr=False)
+    features: Tensor = field(repr=False)
     """The backbone's mean features over the lungs: what example films are compared by."""
     anatomy: Anatomy = field(repr=False)
     lungs: Floats = field(repr=False)
@@ -76,7 +77,7 @@ class _Framed:
 class _Quick:
     survey: SurveyNet
     """At full precision: rounding would move the frame, and every score with it."""
-    members: list[PatchNet]
+    patch_nets: list[PatchNet]
 
 
 def _over_lungs(features: Tensor, lungs: Tensor) -> Tensor:
@@ -88,15 +89,15 @@ def _over_lungs(features: Tensor, lungs: Tensor) -> Tensor:
 @dataclass(frozen=True, eq=False)
 class ImageEncoder:
     survey: SurveyNet
-    members: Sequence[PatchNet]
+    patch_nets: Sequence[PatchNet]
     size: int
     anchors: Tensor
     familiarity: Familiarity
 
     @cached_property
     def _quick(self) -> _Quick:
-        low = [quickened(net, low=True) for net in self.members]
-        return _Quick(quickened(self.survey, low=False), low)
+        low = [for_inference(net, low=True) for net in self.patch_nets]
+        return _Quick(for_inference(self.survey, low=False), low)
 
     def _frame(self, admitted: Admitted) -> _Framed:
         survey = admitted.survey
@@ -105,18 +106,18 @@ class ImageEncoder:
         return _Framed(square, lungs.max(axis=0), locate(lungs, self.size // STRIDE))
 
     def _embed(self, framed: Sequence[_Framed]) -> tuple[Tensor, Tensor]:
-        maps, traits = [], []
-        for net in self._quick.members:
+        maps, features = [], []
+        for net in self._quick.patch_nets:
             pictures = as_batch(net, [net.greys(each.square) for each in framed])
             anchors = self.anchors.to(pictures.device)
             along = anchors @ net.project.weight, anchors @ net.project.bias
-            hidden, features = net.look(pictures)
+            hidden, levels = net.forward_features(pictures)
             maps.append(F.linear(hidden, *along))
             if net.mirror:  # signs look the same in a mirror, and sides come from anatomy
-                maps.append(F.linear(net.look(pictures.flip(3))[0], *along).flip(2))
+                maps.append(F.linear(net.forward_features(pictures.flip(3))[0], *along).flip(2))
             lungs = as_batch(net, [each.lungs for each in framed])
-            traits += [_over_lungs(level, lungs) for level in features]
-        return torch.stack(maps).mean(0).permute(0, 3, 1, 2).cpu(), torch.cat(traits, 1).cpu()
+            features += [_over_lungs(level, lungs) for level in levels]
+        return torch.stack(maps).mean(0).permute(0, 3, 1, 2).cpu(), torch.cat(features, 1).cpu()
 
     def _seen(self, admitted: Sequence[Admitted]) -> Iterator[SeenFilm]:
         framed = [self._frame(film) for film in admitted]
@@ -125,12 +126,12 @@ class ImageEncoder:
             if self.familiarity.second_look
             else [film.survey.looks for film in admitted]
         )
-        patches, traits = self._embed(framed)
+        patches, features = self._embed(framed)
         for i, (film, how) in enumerate(zip(admitted, framed, strict=True)):
-            notes = (*self.familiarity.notes(film.film, looks[i]), *film.notes)
+            notes = (*film.film.notices, *self.familiarity.notes(film.film, looks[i]), *film.notes)
             frame = film.survey.frame.moved(*film.offset)
             yield SeenFilm(
-                film.film, notes, frame, patches[i].contiguous(), traits[i].clone(), how.anatomy, how.lungs
+                film.film, notes, frame, patches[i].contiguous(), features[i].clone(), how.anatomy, how.lungs
             )
 
     def _see_some(self, any_view: bool, some: Sequence[Source | Film]) -> list[SeenFilm | FilmError]:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from zsdx.films import Film
+from zsdx.notices import Notice, NoticeKind
 from zsdx.vision.framing import Floats, Pixels
 from zsdx.vision.networks import SurveyNet, as_batch
 from zsdx.vision.survey import Looks, small
@@ -64,12 +65,12 @@ class Familiarity:
         measures = torch.from_numpy(overall(looks[1:2]) if self.second_look else texture(looks))
         return len(self.usual) > 0 and bool((self.usual[1:] @ (measures - self.usual[0])).norm() > 1)
 
-    def notes(self, film: Film, looks: Looks) -> Iterator[str]:
+    def notes(self, film: Film, looks: Looks) -> Iterator[Notice]:
         if _passes(self.mirrored, layout(looks)):
-            yield _MIRRORED
+            yield Notice(NoticeKind.MIRRORED, _MIRRORED)
         if film.age is not None and film.age < ADULT:
-            yield f"This is a child's film. {_CAUTION}"
+            yield Notice(NoticeKind.CHILD, f"This is a child's film. {_CAUTION}")
         elif film.age is None and _passes(self.child, overall(looks)):
-            yield f"This looks like a child's film. {_CAUTION}"
+            yield Notice(NoticeKind.CHILD, f"This looks like a child's film. {_CAUTION}")
         elif self._is_unusual(looks):
-            yield f"This film is unlike the training films. {_CAUTION}"
+            yield Notice(NoticeKind.UNUSUAL, f"This film is unlike the training films. {_CAUTION}")

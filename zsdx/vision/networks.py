@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zsdx.config import Member
+from zsdx.config import PatchNetConfig
 from zsdx.vision.framing import GREYS, Floats
 
 SURVEY_SIZE = 128
@@ -78,12 +78,12 @@ class SurveyNet(nn.Module):
 class PatchNet(nn.Module):
     """Projects each 16-pixel patch of a framed film into the text encoder's space."""
 
-    def __init__(self, member: Member, dimensions: int, pretrained: bool = False) -> None:
+    def __init__(self, config: PatchNetConfig, dimensions: int, pretrained: bool = False) -> None:
         super().__init__()
-        self.greys, self.mirror, self.soften = GREYS[member.greys], member.mirror, member.soften
-        self.backbone = _backbone(member.backbone, pretrained, 0.15)
+        self.greys, self.mirror, self.soften = GREYS[config.greys], config.mirror, config.soften
+        self.backbone = _backbone(config.backbone, pretrained, 0.15)
         fine, middle, coarse = self.backbone.feature_info.channels()  # type: ignore[union-attr, operator]
-        self.transformer = _is_transformer(member.backbone)
+        self.transformer = _is_transformer(config.backbone)
         self.entries = nn.ModuleList(
             [
                 _entry(fine, _WIDTH, 1 if self.transformer else 2),
@@ -94,7 +94,7 @@ class PatchNet(nn.Module):
         self.mix = nn.Sequential(nn.GELU(), nn.Conv2d(_WIDTH, _WIDTH, 3, padding=1), nn.GELU())
         self.project = nn.Linear(_WIDTH, dimensions)
 
-    def look(self, pictures: Tensor) -> tuple[Tensor, list[Tensor]]:
+    def forward_features(self, pictures: Tensor) -> tuple[Tensor, list[Tensor]]:
         """What `project` takes, of shape (films, rows, columns, width), and the backbone's own features."""
         size = pictures.shape[-1]
         if self.soften:
@@ -114,6 +114,6 @@ class PatchNet(nn.Module):
 
     def forward(self, pictures: Tensor) -> Tensor:
         """Embeddings of shape (films, rows, columns, dimensions)."""
-        hidden, _ = self.look(pictures)
+        hidden, _ = self.forward_features(pictures)
         with torch.autocast(pictures.device.type, enabled=False):
             return self.project(hidden.float())

@@ -76,7 +76,7 @@ class _PackedMlp(nn.Module):
         return torch.cat(results) if len(results) > 1 else results[0]
 
 
-def quickened(net: Net, low: bool) -> Net:
+def for_inference(net: Net, low: bool) -> Net:
     """The network as it reads films on the CPU. The copy cannot be trained or saved.
 
     Most of the arithmetic lies in the blocks' MLPs. With `low`, they use bfloat16 where the processor

@@ -8,6 +8,7 @@ import torch
 
 from zsdx.errors import ViewError
 from zsdx.films import Film
+from zsdx.notices import Notice, NoticeKind
 from zsdx.vision import framing
 from zsdx.vision.banding import is_banded
 from zsdx.vision.framing import Floats, Pixels, Window
@@ -74,23 +75,22 @@ class Admitted:
     """Its pixels without their borders, which `survey` is of."""
     offset: tuple[int, int]
     survey: Survey
-    notes: tuple[str, ...]
+    notes: tuple[Notice, ...]
 
 
-def _turned(film: Film, turns: int, negative: bool) -> tuple[Film, tuple[str, ...]]:
-    notes: tuple[str, ...] = ()
+def _turned(film: Film, turns: int, negative: bool) -> tuple[Film, tuple[Notice, ...]]:
+    notes: tuple[Notice, ...] = ()
     if negative:
         film = replace(film, pixels=255 - film.pixels)
-        notes += ("The file holds a negative, so it was inverted.",)
+        notes += (Notice(NoticeKind.INVERTED, "The file holds a negative, so it was inverted."),)
     if turns:
         film = replace(film, pixels=np.ascontiguousarray(np.rot90(film.pixels, turns)))
-        notes += (
-            f"The film was {'upside down' if turns == 2 else 'on its side'}, so it was turned upright.",
-        )
+        lying = "upside down" if turns == 2 else "on its side"
+        notes += (Notice(NoticeKind.ROTATED, f"The film was {lying}, so it was turned upright."),)
     return film, notes
 
 
-def attempts(net: SurveyNet, films: Sequence[tuple[Film, tuple[str, ...]]]) -> list[Admitted]:
+def attempts(net: SurveyNet, films: Sequence[tuple[Film, tuple[Notice, ...]]]) -> list[Admitted]:
     trimmed = [framing.trim(film.pixels) for film, _ in films]
     surveys = look(net, [inner for inner, _, _ in trimmed])
     return [
@@ -123,10 +123,8 @@ def _judged(net: SurveyNet, chosen: Admitted, any_view: bool) -> Admitted | View
     if doubt and not any_view:
         return ViewError(film.name, f"{doubt} {advice}", film)
     if doubt:
-        return replace(
-            chosen,
-            notes=(*chosen.notes, f"{doubt} The user overruled the refusal, so the scores may mean nothing."),
-        )
+        overruled = f"{doubt} The user overruled the refusal, so the scores may mean nothing."
+        return replace(chosen, notes=(*chosen.notes, Notice(NoticeKind.OVERRULED, overruled)))
     return chosen
 
 

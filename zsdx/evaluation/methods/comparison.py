@@ -107,7 +107,7 @@ def _training_films(data: DataFolder) -> list[Record]:
 
 
 def compare(model: Model, data: DataFolder, words: Mapping[str, str], methods: Mapping[str, Method]) -> str:
-    """A Markdown table. `model` was trained without the withheld labels, and its traits are the features."""
+    """A Markdown table. `model`, trained without the withheld labels, gives the features."""
     check_withheld(model, words)
     wordings = tomllib.loads((files(__package__) / "seen.toml").read_text("utf-8")) | {
         w: words[w] for w in WITHHELD
@@ -116,14 +116,14 @@ def compare(model: Model, data: DataFolder, words: Mapping[str, str], methods: M
         seen_films(model.image, records, any_view=True)
         for records in (_training_films(data), data.split("val"), data.split("test"))
     )
-    traits = torch.stack([film.traits for film in train.values()])
-    mean, spread = traits.mean(0), traits.std(0) + 1e-3
-    _, lengths, directions = torch.linalg.svd((traits - mean) / spread, full_matrices=False)
+    features = torch.stack([film.features for film in train.values()])
+    mean, spread = features.mean(0), features.std(0) + 1e-3
+    _, lengths, directions = torch.linalg.svd((features - mean) / spread, full_matrices=False)
     # Half whitened: fully, the faintest directions would count as much as the plainest.
     basis = (directions.T / lengths.sqrt())[:, :_DIMENSIONS] / spread[:, None]
-    basis /= ((traits - mean) @ basis).std()
+    basis /= ((features - mean) @ basis).std()
     problem = Problem(
-        (traits - mean) @ basis,
+        (features - mean) @ basis,
         torch.tensor([_CLASSES.index(min(record.labels)) for record in train]),
         torch.stack([attributes(model, model.describe(label, wordings[label])) for label in _CLASSES]),
     )
@@ -140,7 +140,7 @@ def compare(model: Model, data: DataFolder, words: Mapping[str, str], methods: M
         scorer, answers = method(problem), []
         for split in splits:
             scores = (
-                scorer((torch.stack([film.traits for film in split.values()]) - mean) @ basis)
+                scorer((torch.stack([film.features for film in split.values()]) - mean) @ basis)
                 .detach()
                 .numpy()
             )

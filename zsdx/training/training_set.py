@@ -37,7 +37,7 @@ class TrainingFilm:
 
 
 @dataclass(frozen=True)
-class Shown:
+class Sample:
     """A film as one batch shows it: moved, perhaps mirrored, and perhaps painted on."""
 
     index: int
@@ -48,7 +48,7 @@ class Shown:
 
 
 @dataclass(frozen=True)
-class Course:
+class TrainingSet:
     """Each array has one row per film."""
 
     films: list[TrainingFilm]
@@ -61,7 +61,7 @@ class Course:
     clear: np.ndarray
     """Whether lesions may be painted on it."""
 
-    def _show(self, random: Generator, index: int, size: int, painted: bool) -> Shown:
+    def _show(self, random: Generator, index: int, size: int, painted: bool) -> Sample:
         film, grid, mirror = self.films[index], size // STRIDE, random.random() < 0.5
         how = augment.jitter(random, film.frame, 1.0, mirror)
         square = augment.warp(film.pixels, how, size)
@@ -72,9 +72,9 @@ class Course:
         canvas = paint(random, square, lungs) if painted else None
         if canvas:
             square = np.clip(canvas.values, 0, 255).astype(np.uint8)
-        return Shown(index, how, square, anatomy.locate(lungs, grid), canvas)
+        return Sample(index, how, square, anatomy.locate(lungs, grid), canvas)
 
-    def draw(self, random: Generator, count: int, size: int, small: float) -> list[Shown]:
+    def draw(self, random: Generator, count: int, size: int, small: float) -> list[Sample]:
         """A batch. `small` is how often a small film is drawn, against a full one."""
         odds = self.attention * np.where(self.full, 1, small)
         painted = round(_PAINTED * count) if self.clear.any() else 0
@@ -142,7 +142,7 @@ def prepare(
     return films
 
 
-def plan(films: list[TrainingFilm]) -> Course:
+def plan(films: list[TrainingFilm]) -> TrainingSet:
     records = [film.record for film in films]
     full = np.array([record.split == "train" for record in records])
     clear = full & [
@@ -159,4 +159,4 @@ def plan(films: list[TrainingFilm]) -> Course:
     target, weight = map(np.stack, zip(*labels, strict=True))
     # A rare sign's few films count for more, or the common signs would crowd it out.
     weight *= 1 + (target > 0.9) * (np.clip((_RARE / (target.mean(0) + 1e-3)) ** 0.6, 1, 6) - 1)
-    return Course(films, target, weight, np.array([_attention(r) for r in records]), full, clear)
+    return TrainingSet(films, target, weight, np.array([_attention(r) for r in records]), full, clear)

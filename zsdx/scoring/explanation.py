@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from zsdx.language.clause import Clause, Disease
-from zsdx.scoring.combine import Found, combine, glow
+from zsdx.scoring.combine import Found, combine, saliency
 from zsdx.scoring.examples import Refined
-from zsdx.scoring.grids import Grids, to_peak, total
+from zsdx.scoring.maps import FilmMaps, to_peak, total
 from zsdx.scoring.reading import Part
 from zsdx.scoring.scorer import Scorer
 from zsdx.signs import INDEX, SIGNS
@@ -46,26 +46,26 @@ def in_words(shares: dict[str, list[float]]) -> str:
 
 
 @dataclass(frozen=True)
-class Look:
+class Explanation:
     """Each method answers for the film `at` that place in `films`."""
 
     scorer: Scorer
     films: Sequence[SeenFilm]
-    grids: Grids
+    maps: FilmMaps
     disease: Disease
     found: Found
     score: Tensor
 
     def _with_examples(self, shown: Tensor) -> Tensor:
-        line = self.scorer.line(self.disease)
-        return to_peak(max(line.words, 0.05) * shown + line.glow(self.grids)) if line else shown
+        probe = self.scorer.probe(self.disease)
+        return to_peak(max(probe.words, 0.05) * shown + probe.saliency(self.maps)) if probe else shown
 
     @cached_property
     def _heat(self) -> Tensor:
         """Where the score comes from or, for a description of absence, what contradicts it."""
         if self.disease.is_of_absence:
-            return (1 - self.score[:, None, None]) * glow(self.found)
-        return self.score[:, None, None] * self._with_examples(glow(self.found))
+            return (1 - self.score[:, None, None]) * saliency(self.found)
+        return self.score[:, None, None] * self._with_examples(saliency(self.found))
 
     def heatmap(self, at: int) -> Floats:
         return self.films[at].on_film(self._heat[at].numpy())
@@ -77,7 +77,7 @@ class Look:
             others = [*self.found[:index], *self.found[index + 1 :]]
             # Without its one present sign, a description would turn into a description of absence.
             if others and (clause.polarity == "absent" or any(c.polarity == "present" for c, _ in others)):
-                effects.append(self.score - self.scorer.verdict(self.grids, self.disease, others).score)
+                effects.append(self.score - self.scorer.match(self.maps, self.disease, others).score)
             else:
                 effects.append(None)
         return effects
@@ -85,14 +85,14 @@ class Look:
     def parts(self, at: int) -> tuple[Part, ...]:
         used = {}
         for (clause, evidence), effect in zip(self.found, self._effects, strict=True):
-            shown = float(evidence.odds[at].sigmoid())
+            shown = float(evidence.logits[at].sigmoid())
             heat = self.films[at].on_film(shown * evidence.attention[at].numpy())
             used[clause] = Part(clause, shown, None if effect is None else float(effect[at]), heat)
         parts = tuple(used.get(clause, Part(clause)) for clause in self.disease.clauses)
-        if not isinstance(self.disease, Refined) or not (line := self.scorer.line(self.disease)):
+        if not isinstance(self.disease, Refined) or not (probe := self.scorer.probe(self.disease)):
             return parts
-        gloss = f"Leaning on: {', '.join(line.leans_on()) or 'no one sign'}"
-        gloss += ", and on how they differ from the negatives" * (line.traits is not None)
+        gloss = f"Leaning on: {', '.join(probe.leans_on()) or 'no one sign'}"
+        gloss += ", and on how they differ from the negatives" * (probe.features is not None)
         clause = Clause(f"Examples: {self.disease.counted()}", gloss=gloss)
         return (*parts, Part(clause, effect=float((self.score - combine(self.found).score)[at])))
 
@@ -107,9 +107,9 @@ class Look:
         regional = [pair for pair in regional if pair[0].polarity == "present"] or regional
         if not regional:
             return [None] * len(self.films)
-        mass, height = self._with_examples(glow(regional)) ** 2, self.grids.height
+        mass, height = self._with_examples(saliency(regional)) ** 2, self.maps.height
         zones = torch.stack([(height > top) & (height <= bottom) for top, bottom in _ZONES.values()], 1)
-        sides = torch.stack([self.grids.side(side) for side in _SIDES], 1)
+        sides = torch.stack([self.maps.side(side) for side in _SIDES], 1)
         shares = torch.einsum("fhw,fshw,fzhw->fsz", mass / total(mass)[:, None, None], sides, zones.float())
         plain = torch.minimum(self.score, combine(regional).score) >= VISIBLE
         return [each if shown else None for each, shown in zip(shares.tolist(), plain.tolist(), strict=True)]

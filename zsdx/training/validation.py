@@ -7,15 +7,15 @@ from torch import Tensor
 
 from zsdx.data import targets
 from zsdx.signs import SIGNS
-from zsdx.training.course import TrainingFilm
 from zsdx.training.patches import sign_maps
+from zsdx.training.training_set import TrainingFilm
 from zsdx.vision import framing
 from zsdx.vision.anatomy import locate
 from zsdx.vision.attention import pool, search_areas
 from zsdx.vision.networks import STRIDE, PatchNet
 
 
-class Exam:
+class Validation:
     def __init__(self, films: list[TrainingFilm], size: int, anchors: Tensor) -> None:
         self._anchors = anchors
         self._squares = [framing.cut(film.pixels, film.frame, size) for film in films]
@@ -30,7 +30,7 @@ class Exam:
         anchors = self._anchors.to(device)
         return torch.cat([sign_maps(net, some.to(device), anchors).cpu() for some in pictures.split(16)])
 
-    def mark(self, maps: Tensor) -> float:
+    def mean_auroc(self, maps: Tensor) -> float:
         """The mean AUROC of the signs that some films have and some lack, or 0.5 if there is none."""
         found = pool(maps, self.areas).numpy()
         marks = [

@@ -31,29 +31,29 @@ def to_peak(maps: Tensor) -> Tensor:
 
 
 @dataclass(frozen=True, eq=False)
-class Grids:
-    """`signs` is (films, signs, rows, columns); then come the fields of `Anatomy`, and the traits."""
+class FilmMaps:
+    """`signs` is (films, signs, rows, columns); then come the fields of `Anatomy`, and the features."""
 
     signs: Tensor
     chest: Tensor
     lung: Tensor
     height: Tensor
     across: Tensor
-    traits: Tensor
+    features: Tensor
 
     @classmethod
-    def of(cls, films: Sequence[SeenFilm]) -> "Grids":
+    def of(cls, films: Sequence[SeenFilm]) -> "FilmMaps":
         signs = torch.stack([film.patches for film in films])
         fields = zip(*(vars(film.anatomy).values() for film in films), strict=True)
         chest, lung, height, across = (torch.from_numpy(np.stack(field)) for field in fields)
-        return cls(signs, chest, lung, height, across, torch.stack([film.traits for film in films]))
+        return cls(signs, chest, lung, height, across, torch.stack([film.features for film in films]))
 
     @classmethod
-    def joined(cls, parts: Sequence["Grids"]) -> "Grids":
+    def joined(cls, parts: Sequence["FilmMaps"]) -> "FilmMaps":
         return cls(*map(torch.cat, zip(*(vars(part).values() for part in parts), strict=True)))
 
-    def some(self, films: slice) -> "Grids":
-        return Grids(*(values[films] for values in vars(self).values()))
+    def some(self, films: slice) -> "FilmMaps":
+        return FilmMaps(*(values[films] for values in vars(self).values()))
 
     def side(self, side: str) -> Tensor:
         return torch.sigmoid(self.across * (25 if side == "left" else -25))
