@@ -17,6 +17,8 @@ STREAMLIT = [
     *["-m", "streamlit", "run", "streamlit_app.py", "--server.headless=true", "--server.port"],
 ]
 ZSDX = [sys.executable, "-m", "zsdx"]
+# How long a person holds the mouse's button down. The page has time to change under it.
+PRESS_MS = 100
 expect.set_options(timeout=30_000)
 
 
@@ -75,18 +77,38 @@ def settle(page):
     page.wait_for_selector('[data-test-script-state="notRunning"]')
 
 
+def press(target, **options):
+    """Clicks as a person does, and does not wait for the result."""
+    target.click(delay=PRESS_MS, **options)
+
+
+def double_press(target):
+    """Two presses on one spot, whatever lies there by the second."""
+    target.hover()
+    for count in (1, 2):
+        target.page.mouse.down(click_count=count)
+        target.page.wait_for_timeout(PRESS_MS)
+        target.page.mouse.up(click_count=count)
+        target.page.wait_for_timeout(PRESS_MS)
+
+
 def go(page, title):
-    page.get_by_role("link", name=title, exact=True).click()
+    press(page.get_by_role("link", name=title, exact=True))
     settle(page)
 
 
 def click(page, label):
-    page.get_by_role("button", name=label, exact=True).click()
+    press(page.get_by_role("button", name=label, exact=True))
+    settle(page)
+
+
+def double_click(page, label):
+    double_press(page.get_by_role("button", name=label, exact=True))
     settle(page)
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
+    press(page.get_by_role("combobox", name=label))
     page.get_by_role("combobox", name=label).fill(option)
     page.get_by_role("option", name=option).first.click()
     settle(page)
@@ -99,7 +121,7 @@ def write(page, name, words):
 
 def download(page, label):
     with page.expect_download() as started:
-        page.get_by_role("button", name=label).click()
+        press(page.get_by_role("button", name=label))
     return Path(started.value.path()).read_bytes()
 
 
