@@ -155,4 +155,5 @@ def read_dicom(name: str, data: bytes) -> Film:
         _text(dataset, "BodyPartExamined").upper(),
         {keyword: _text(dataset, keyword) for keyword in STUDY_KEYWORDS},
         _age(dataset),
+        has_burned_in_text=_text(dataset, "BurnedInAnnotation").upper().startswith("Y"),
     )

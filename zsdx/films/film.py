@@ -64,6 +64,8 @@ class Film:
     """In whole years, from the DICOM header."""
     notices: tuple[Notice, ...] = ()
     """What the reader of its file found to tell. They lead a reading's notes."""
+    has_burned_in_text: bool = False
+    """Whether the DICOM header declares that the pixels hold text which identifies the patient."""
 
     @property
     def in_study(self) -> bool:
