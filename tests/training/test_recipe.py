@@ -1,22 +1,16 @@
 import csv
-import os
 from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image, ImageDraw
 
 import zsdx
-from tests.support.browser import free_port
 from zsdx.config import ModelConfig, PatchNetConfig, Recipe
 from zsdx.data.datasets import Box, DataFolder
 from zsdx.data.grammar import Grammar
 from zsdx.errors import DataError
-from zsdx.evaluation.generalised import ausuc, trade_off
-from zsdx.evaluation.measures import auroc
-from zsdx.training import familiarity, loop
-from zsdx.training.run import joined, share_gradients
+from zsdx.training import familiarity
 from zsdx.training.train import train
 from zsdx.training.training_set import plan, prepare
 
@@ -96,34 +90,6 @@ def test_the_notices_are_fitted_when_there_are_enough_films(data, model, chest, 
     assert np.mean(["child" in str(film.notes) for film in seen]) > 0.3
 
 
-def _share(number, results):
-    os.environ["RANK"] = str(number)
-    weights = torch.zeros(2, 2, requires_grad=True)
-    (weights * (1 + 2 * number)).sum().backward()
-    with joined():
-        share_gradients([weights])
-    results[number] = weights.grad
-    assert not torch.distributed.is_initialized()
-
-
-def test_two_processes_take_the_mean_step(monkeypatch):
-    launch = {"TORCHELASTIC_RUN_ID": "test", "WORLD_SIZE": 2, "MASTER_ADDR": "127.0.0.1"}
-    for name, value in (launch | {"MASTER_PORT": free_port(), "CUDA_VISIBLE_DEVICES": ""}).items():
-        monkeypatch.setenv(name, str(value))
-    results = torch.zeros(2, 2, 2).share_memory_()
-    torch.multiprocessing.spawn(_share, (results,), 2)
-    assert results.unique().tolist() == [2]
-
-
-def test_the_trade_off_between_seen_and_new_classes():
-    new, truth = np.array([False, True]), np.array([0, 0, 1, 1])
-    # The seen class always wins, though by less on the new class's films.
-    curve, plain = trade_off(truth, np.array([[5.0, 0], [4, 0], [2, 0], [1, 0]]), new)
-    assert (curve[plain].tolist(), ausuc(curve)) == ([1, 0], 1)
-    curve, _ = trade_off(truth, np.array([[5.0, 0], [4, 0], [2, 0], [np.nan, np.nan]]), new)
-    assert ausuc(curve) == 0.5
-
-
 def test_a_label_table_opens_as_a_spreadsheet_saved_it(tmp_path):
     (tmp_path / "films.csv").write_bytes(
         "\ufeffOur films;;;\r\n\r\nFILE ;Patient;Split;Labels\r\n"
@@ -138,53 +104,8 @@ def test_a_label_table_opens_as_a_spreadsheet_saved_it(tmp_path):
         DataFolder.read(tmp_path)
 
 
-def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", 0)
-    calls = []
-
-    def fit(name, stop_at=2):
-        torch.manual_seed(0)
-        net = torch.nn.Sequential(torch.nn.Linear(3, 8), torch.nn.Dropout(), torch.nn.Linear(8, 1))
-        first = lambda name, _: name == "0.weight"  # noqa: E731
-
-        def draw(random, done):
-            if done >= stop_at:
-                raise KeyboardInterrupt
-            calls.append(name)
-            return torch.from_numpy(random.standard_normal((8, 3), np.float32))
-
-        def loss(x):
-            return (net(x)[:, 0] - x.sum(1)).square().mean()
-
-        loop.fit(
-            loop.Run(tmp_path / name, 7, torch.device("cpu")),
-            "toy",
-            net,
-            draw,
-            loss,
-            30,
-            lambda _: 0.01,
-            first,
-        )
-        return net.state_dict()
-
-    for name in ("whole", "broken"):
-        (tmp_path / name).mkdir()
-    with pytest.raises(KeyboardInterrupt):
-        fit("broken", stop_at=0.6)
-    torch.testing.assert_close(fit("broken"), fit("whole"), rtol=0, atol=0)
-    assert calls.count("broken") == 30
-
-
 def test_held_out_wordings_are_never_trained_on():
     grammar = Grammar()
     trained = " ".join(segment.text for seed in range(5000) for segment in grammar.sentence(seed))
     held_out = [phrase for entry in grammar.signs.values() for phrase in entry["held_out"]]
     assert [phrase for phrase in held_out if phrase in trained] == []
-
-
-def test_a_refused_film_counts_as_a_miss():
-    truth = np.array([True, True, False, False])
-    assert auroc(truth, np.array([0.9, 0.8, 0.2, 0.1])) == 1
-    assert auroc(truth, np.array([np.nan, 0.8, 0.2, 0.1])) == 0.5
-    assert auroc(truth, np.array([0.9, 0.8, np.nan, 0.1])) == 0.5

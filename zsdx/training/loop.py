@@ -1,51 +1,67 @@
 """The one training loop: seeded, resumable, with progress and weight averaging."""
 
-import math
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
-from torch import Tensor, nn
+from torch import Tensor, distributed, nn
+from torch.nn.parallel import DistributedDataParallel
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from zsdx.progress import progress_bar
-from zsdx.training.optimiser import Optimiser
-from zsdx.training.run import Run, ahead, rank, share_gradients, wait_for_all
+from zsdx.training.optimiser import Float32ForBfloat16, cosine_schedule, new_optimiser
+from zsdx.training.run import Run, ahead, rank, wait_for_all
 from zsdx.vision.precision import has_bfloat16
 
 T = TypeVar("T")
 _CHECKPOINT_SECONDS = 120
-_FINAL_RATE = 0.02
+_MAX_GRADIENT_NORM = 2.0
+# The running average spans about the last twelfth of the steps taken.
+_AVERAGED_PART = 12
 
 
-def _saved(
-    net: nn.Module, optimiser: torch.optim.Optimizer, average: dict[str, Tensor]
-) -> Iterator[tuple[str, Tensor]]:
-    for name, value in net.state_dict().items():
-        yield f"net/{name}", value
-    for name, value in average.items():
-        yield f"average/{name}", value
-    for index, state in optimiser.state_dict()["state"].items():
-        for name, value in state.items():
-            yield f"optimiser/{index}/{name}", value
+class _Objective(nn.Module, Generic[T]):
+    """A loss, as a module that holds only what training changes.
+
+    DistributedDataParallel so sees one forward pass a step, however often the loss calls the network,
+    and frozen weights are never copied, averaged or saved.
+    """
+
+    def __init__(self, net: nn.Module, loss: Callable[[T], Tensor]) -> None:
+        super().__init__()
+        self.loss = loss
+        self.weights = nn.ParameterList(weights for weights in net.parameters() if weights.requires_grad)
+        # Batch-norm statistics are averaged with the weights that they belong to.
+        self.statistics = nn.ParameterList(
+            nn.Parameter(buffer, requires_grad=False)
+            for layer in net.modules()
+            if getattr(layer, "track_running_stats", False)
+            for buffer in layer.buffers()
+        )
+
+    def forward(self, batch: T) -> Tensor:
+        return self.loss(batch)
 
 
-def _restore(path: Path, net: nn.Module, optimiser: torch.optim.Optimizer, average: dict[str, Tensor]) -> int:
-    saved = load_file(path)
-    net.load_state_dict({name: saved[f"net/{name}"] for name in net.state_dict()})
-    for name, value in average.items():
-        value.copy_(saved[f"average/{name}"])
-    state = optimiser.state_dict()
-    for key, value in saved.items():
-        if key.startswith("optimiser/"):
-            _, index, name = key.split("/")
-            state["state"].setdefault(int(index), {})[name] = value
-    optimiser.load_state_dict(state)
-    return int(saved["step"])
+def _update_average(average: list[Tensor], current: list[Tensor], steps_done: Tensor | int) -> None:
+    decay = max(0, 1 - _AVERAGED_PART / (int(steps_done) + 1))
+    get_ema_multi_avg_fn(decay)(average, current, steps_done)
+
+
+def _save(checkpoint: Path, parts: Mapping[str, Any]) -> None:
+    partial = checkpoint.with_suffix(".partial")
+    torch.save({name: part.state_dict() for name, part in parts.items()}, partial)
+    os.replace(partial, checkpoint)
+
+
+def _restore(checkpoint: Path, parts: Mapping[str, Any]) -> None:
+    for name, state in torch.load(checkpoint, "cpu", weights_only=True).items():
+        parts[name].load_state_dict(state)
 
 
 def fit(
@@ -63,59 +79,47 @@ def fit(
     `draw` makes a batch for `loss`, on the CPU, from a generator and the share of training done.
     The generator depends only on the seed and the step, so a resumed run ends where an unbroken
     one would. `rate` gives each parameter's peak learning rate by its name, and `orthogonal` picks
-    the matrices that take Muon's steps.
+    the matrices that take Muon's steps. Under torchrun, each process draws its own batch.
     """
     net.to(run.device).train()
     torch.backends.cudnn.benchmark = True
-    grouped: dict[tuple[float, bool, bool], list[Tensor]] = {}
-    for name, parameter in net.named_parameters():
-        if parameter.requires_grad:
-            grouped.setdefault((rate(name), parameter.ndim > 1, orthogonal(name, parameter)), []).append(
-                parameter
-            )
-    groups = [
-        {"params": p, "lr": lr, "weight_decay": 0.05 * decay, "orthogonal": muon}
-        for (lr, decay, muon), p in grouped.items()
-    ]
-    optimiser = Optimiser(groups, fused=True)
-    live = {name: value for name, value in net.named_parameters() if value.requires_grad}
-    # Batch-norm statistics are averaged with the weights that they belong to.
-    tracked = live | {name: value for name, value in net.named_buffers() if ".running_" in name}
-    average = {name: value.detach().clone() for name, value in tracked.items()}
-    checkpoint = run.folder / f"{stage}.safetensors"
-    done = _restore(checkpoint, net, optimiser, average) if checkpoint.exists() else 0
-    saved_at, low, remark, process = time.monotonic(), has_bfloat16(run.device), "", rank()
+    objective: nn.Module = _Objective(net, loss)
+    trained = nn.ParameterList(objective.parameters())
+    average = AveragedModel(trained, multi_avg_fn=_update_average)
+    optimiser = new_optimiser(net, rate, orthogonal)
+    schedule = cosine_schedule(optimiser, steps)
+    parts = {"trained": trained, "average": average, "optimiser": optimiser, "schedule": schedule}
+    checkpoint = run.folder / f"{stage}.pt"
+    if checkpoint.exists():
+        _restore(checkpoint, parts)
+    wait_for_all()
+    if distributed.is_initialized():
+        objective = DistributedDataParallel(objective, find_unused_parameters=True)
+    done, process, use_bfloat16 = schedule.last_epoch, rank(), has_bfloat16(run.device)
+    saved_at, remark = time.monotonic(), ""
 
-    def drawn(step: int) -> tuple[int, T]:
+    def seeded_batch(step: int) -> tuple[int, T]:
         random = np.random.default_rng([run.seed, *stage.encode(), step, process])
         return int(random.integers(2**62)), draw(random, step / steps)
 
-    wait_for_all()
     with progress_bar(f"Training {stage}", steps, done) as advance:
-        for step, (seed, batch) in enumerate(ahead(drawn, range(done, steps), run.device), done):
+        for step, (seed, batch) in enumerate(ahead(seeded_batch, range(done, steps), run.device), done):
             torch.manual_seed(seed)
-            share = step / steps
-            decay = _FINAL_RATE + (1 - _FINAL_RATE) * (1 + math.cos(math.pi * share)) / 2
-            for group, (peak, *_) in zip(optimiser.param_groups, grouped, strict=True):
-                group["lr"] = peak * decay * min(1, (step + 1) / (0.03 * steps + 1))
-            with torch.autocast(run.device.type, torch.bfloat16, low):
-                value = loss(batch)
+            with torch.autocast(run.device.type, torch.bfloat16, use_bfloat16):
+                value = objective(batch)
             optimiser.zero_grad()
             value.backward()
-            share_gradients(list(live.values()))
-            nn.utils.clip_grad_norm_(live.values(), 2.0)
-            optimiser.update(torch.bfloat16 if low else torch.float32)
-            with torch.no_grad():
-                torch._foreach_lerp_([*average.values()], [*tracked.values()], min(1, 12 / (step + 1)))
-            if not process and (step + 1 == steps or time.monotonic() - saved_at > _CHECKPOINT_SECONDS):
-                state = dict(_saved(net, optimiser, average), step=torch.tensor(step + 1))
-                partial = checkpoint.with_suffix(".partial")
-                save_file({name: tensor.contiguous() for name, tensor in state.items()}, partial)
-                os.replace(partial, checkpoint)
+            nn.utils.clip_grad_norm_(trained, _MAX_GRADIENT_NORM)
+            with nullcontext() if use_bfloat16 else Float32ForBfloat16():
+                optimiser.step()
+            schedule.step()
+            average.update_parameters(trained)
+            if process == 0 and (step + 1 == steps or time.monotonic() - saved_at > _CHECKPOINT_SECONDS):
+                _save(checkpoint, parts)
                 saved_at = time.monotonic()
-            # Reading the loss waits for a GPU to finish.
-            remark = remark if step % 20 else f"loss {value.item():.3f}"
+            if step % 20 == 0:  # reading the loss waits for a GPU to finish
+                remark = f"loss {value.item():.3f}"
             advance(remark)
-    net.load_state_dict(average, strict=False)
+    trained.load_state_dict(average.module.state_dict())
     net.zero_grad()
     net.eval()

@@ -1,53 +1,68 @@
-"""AdamW, with orthogonalised momentum (Muon) for the groups that ask for it.
+"""How training steps are taken: timm's Muon for the matrices that a stage picks, and AdamW for the rest.
 
-An orthogonal step moves a matrix as far along its faint directions as along its strong ones, so
+An orthogonalised step moves a matrix as far along its faint directions as along its strong ones, so
 rare and small signs are learned in fewer steps.
 """
 
+import math
 from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
-from torch import Tensor
+from timm.optim import Muon
+from torch import Tensor, nn
+from torch.optim.lr_scheduler import LambdaLR
+from torch.overrides import TorchFunctionMode
 
-_MOMENTUM = 0.95
-# Muon's published quintic, which takes every singular value towards 1.
-_A, _B, _C = 3.4445, -4.775, 2.0315
-
-
-def _orthogonalised(matrices: Tensor) -> Tensor:
-    if matrices.shape[1] > matrices.shape[2]:
-        return _orthogonalised(matrices.mT).mT
-    matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)
-    for _ in range(4):
-        gram = matrices @ matrices.mT
-        matrices = matrices.baddbmm(gram.baddbmm(gram, gram, beta=_B, alpha=_C), matrices, beta=_A)
-    return matrices
+_WEIGHT_DECAY = 0.05
+_WARMUP, _FINAL_RATE = 0.03, 0.02
+# timm scales Muon's step to the size of AdamW's. The stages' rates are chosen for twice that.
+_MUON_GAIN = 2
+_MUON = {"use_muon": True, "nesterov": True, "ns_steps": 4, "ns_coefficients": "original"}
+_ADAMW = {"use_muon": False, "betas": (0.9, 0.999), "eps": 1e-8}
 
 
-class Optimiser(torch.optim.AdamW):
-    def _turn(self, alike: list[Tensor], rate: float, decay: float, precision: torch.dtype) -> None:
-        """Matrices of one shape step together: a GPU waits longer on each call than it works."""
-        for weights in (weights for weights in alike if not self.state[weights]):
-            # AdamW expects a step count when it loads a checkpoint.
-            self.state[weights] = {"momentum": torch.zeros_like(weights), "step": torch.tensor(0.0)}
-        momenta = [self.state[weights]["momentum"] for weights in alike]
-        slopes = [weights.grad for weights in alike if weights.grad is not None]
-        torch._foreach_lerp_(momenta, slopes, 1 - _MOMENTUM)
-        torch._foreach_lerp_(slopes, momenta, _MOMENTUM)
-        steps = _orthogonalised(torch.stack(slopes).flatten(2).to(precision)).float().contiguous()
-        torch._foreach_mul_(alike, 1 - rate * decay)
-        # Scaled to about twice the size of AdamW's step at the same rate.
-        size = 0.4 * rate * max(steps.shape[1:]) ** 0.5
-        torch._foreach_add_(alike, list(steps.view(-1, *alike[0].shape)), alpha=-size)
-        for weights in alike:
-            weights.grad = None
+def new_optimiser(
+    net: nn.Module, rate: Callable[[str], float], orthogonal: Callable[[str, Tensor], bool]
+) -> Muon:
+    groups = defaultdict(list)
+    for name, weights in net.named_parameters():
+        if weights.requires_grad:
+            decay = _WEIGHT_DECAY if weights.ndim > 1 else 0.0
+            if orthogonal(name, weights):
+                settings = _MUON | {"lr": rate(name) * _MUON_GAIN, "weight_decay": decay / _MUON_GAIN}
+            else:
+                settings = _ADAMW | {"lr": rate(name), "weight_decay": decay}
+            groups[tuple(settings.items())].append(weights)
+    return Muon([dict(settings, params=weights) for settings, weights in groups.items()])
 
-    @torch.no_grad()
-    def update(self, precision: torch.dtype) -> None:
-        for group in (group for group in self.param_groups if group["orthogonal"]):
-            shapes = defaultdict(list)
-            for weights in (weights for weights in group["params"] if weights.grad is not None):
-                shapes[weights.shape].append(weights)
-            for alike in shapes.values():
-                self._turn(alike, group["lr"], group["weight_decay"], precision)
-        self.step()
+
+def cosine_schedule(optimiser: torch.optim.Optimizer, steps: int) -> LambdaLR:
+    """A linear warm-up, then a cosine decay."""
+
+    def share_of_peak(step: int) -> float:
+        cosine = (1 + math.cos(math.pi * step / steps)) / 2
+        return (_FINAL_RATE + (1 - _FINAL_RATE) * cosine) * min(1, (step + 1) / (_WARMUP * steps + 1))
+
+    return LambdaLR(optimiser, share_of_peak)
+
+
+class Float32ForBfloat16(TorchFunctionMode):
+    """Within it, a cast to bfloat16 gives float32.
+
+    Neither timm's Muon nor torch's has a setting for the precision of its Newton-Schulz iteration, and
+    a processor that has to emulate bfloat16 takes many times as long over it.
+    """
+
+    def __torch_function__(
+        self,
+        func: Callable[..., Any],
+        types: Any,
+        args: Sequence[Any] = (),
+        kwargs: dict[str, Any] | None = None,
+    ) -> Any:
+        kwargs = kwargs or {}
+        if kwargs.get("dtype") is torch.bfloat16:
+            kwargs = kwargs | {"dtype": torch.float32}
+        return func(*args, **kwargs)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
-from torch import Tensor, distributed
+from torch import distributed
 from torch.utils.data import DataLoader, Dataset
 
 from zsdx.vision.precision import best_device
@@ -54,17 +54,7 @@ def wait_for_all() -> None:
         distributed.barrier()
 
 
-def share_gradients(parameters: Sequence[Tensor]) -> None:
-    """Under torchrun, each process draws its own batch, and all take the mean step."""
-    if distributed.is_initialized():
-        slopes = [parameter.grad for parameter in parameters if parameter.grad is not None]
-        flat = torch.cat([slope.flatten() for slope in slopes]) / distributed.get_world_size()
-        distributed.all_reduce(flat)
-        for slope, mean in zip(slopes, flat.split([slope.numel() for slope in slopes]), strict=True):
-            slope.copy_(mean.view_as(slope))
-
-
-class _Made(Dataset[Any]):
+class _Mapped(Dataset[Any]):
     def __init__(self, make: Callable[[Any], Any], items: Sequence[Any]) -> None:
         self.make, self.items = make, items
 
@@ -80,10 +70,10 @@ def ahead(make: Callable[[T], U], items: Sequence[T], device: torch.device) -> I
     spare = (os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1
     workers = min(max(spare, 0), 16) if device.type == "cuda" and sys.platform == "linux" else 0
     yield from DataLoader(
-        _Made(make, items),
+        _Mapped(make, items),
         None,
         num_workers=workers,
-        collate_fn=lambda made: made,
+        collate_fn=lambda batch: batch,
         pin_memory=bool(workers),
         worker_init_fn=lambda _: gc.freeze(),  # a fork must not free its parent's GPU memory
         multiprocessing_context="fork" if workers else None,
