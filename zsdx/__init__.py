@@ -76,9 +76,10 @@ def load(
     import torch
 
     from zsdx.library import Library
-    from zsdx.model.storage import SHIPPED, load_model
+    from zsdx.model.folder import SHIPPED
+    from zsdx.model.model import Model
     from zsdx.vision.precision import best_device
 
-    model = load_model(Path(folder or SHIPPED), text_encoder, torch.device(device or best_device()))
+    model = Model.load(Path(folder or SHIPPED), torch.device(device or best_device()), text_encoder)
     model.library = Library().descriptions
     return model

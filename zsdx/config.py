@@ -1,7 +1,7 @@
 """What a model is made of. It is stored as `config.json` beside the weights."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 DISCLAIMER = "For research and decision support. Not a cleared medical device."
 # In characters.
@@ -18,21 +18,25 @@ class PatchNetConfig:
 
     backbone: str = "convnext_atto.d2_in1k"
     """A timm model."""
-    greys: Literal["ranks", "levels"] = "levels"
+    normalisation: Literal["ranks", "levels"] = "levels"
     """Ranks are the same under any window. Levels keep how dense a shadow is."""
-    mirror: bool = False
-    """It also looks at the mirror image, and so counts twice."""
-    soften: bool = False
+    flip_average: bool = False
+    """It also maps the mirror image, and so counts twice."""
+    blur: bool = False
     """It blurs its picture by under a pixel, so that compression noise moves a score less."""
 
 
 @dataclass(frozen=True)
 class ModelConfig:
-    patch_nets: tuple[PatchNetConfig, ...] = (PatchNetConfig(soften=True),)
+    patch_nets: tuple[PatchNetConfig, ...] = (PatchNetConfig(blur=True),)
     size: int = 256
     """The side, in pixels, at which the patch networks see the lungs."""
     survey_backbone: str = "convnext_atto.d2_in1k"
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "ModelConfig":
+        return cls(**stored | {"patch_nets": tuple(PatchNetConfig(**net) for net in stored["patch_nets"])})
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import zsdx
-from zsdx.signs import SIGNS
+from zsdx.language.network import SIGN_NAMES
 
 
 def meaning(model, text):
@@ -74,7 +74,7 @@ def test_clauses(model, text, expected):
     assert meaning(model, text) == expected
 
 
-@pytest.mark.parametrize("sign", [sign.name for sign in SIGNS])
+@pytest.mark.parametrize("sign", SIGN_NAMES)
 def test_every_sign_answers_to_its_own_name(model, sign):
     assert meaning(model, sign.capitalize()) == [f"present {sign}"]
     assert meaning(model, f"No {sign.removeprefix('any ')}.") == [f"absent {sign}"]

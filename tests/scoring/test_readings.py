@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 
 import zsdx
 from tests.support.samples import CHEST, ROOT
-from zsdx.model.storage import SHIPPED
+from zsdx.model.folder import SHIPPED
 from zsdx.scoring.explanation import in_words
 
 

@@ -9,28 +9,14 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from zsdx.data.sign_table import SignTable
 from zsdx.errors import DataError
 from zsdx.tables import HeadingsError, read_rows
 
 # These diseases are the test of zero-shot reading, so no film of them may fit anything.
 _HELD_OUT = re.compile(r"covid|sars-cov-2|tubercul|\btb\b", re.IGNORECASE)
 # The sign that each of NIH's labels names.
-NAMED = {
-    "Atelectasis": "atelectasis",
-    "Cardiomegaly": "enlarged heart",
-    "Consolidation": "consolidation",
-    "Edema": "pulmonary edema",
-    "Effusion": "pleural effusion",
-    "Emphysema": "emphysema",
-    "Fibrosis": "scarring",
-    "Hernia": "hiatus hernia",
-    "Infiltration": "infiltrate",
-    "Mass": "mass",
-    "Nodule": "nodule",
-    "Pleural_Thickening": "pleural thickening",
-    "Pneumonia": "pneumonia",
-    "Pneumothorax": "pneumothorax",
-}
+NAMED = SignTable.read().nih_labels
 NORMAL = "No Finding"
 RSNA_CLASSES = ("Normal", "Lung Opacity", "No Lung Opacity / Not Normal")
 _VIEWS = ("PA", "AP", "frontal", "lateral", "not-chest")

@@ -9,15 +9,18 @@ from itertools import pairwise
 from random import Random
 from typing import Any
 
+from zsdx.data.sign_table import SignTable
 from zsdx.language.clause import ATTRIBUTES, DISEASE_NAME, PLACE_ONLY, Place
-from zsdx.signs import ABNORMAL, INDEX, SIGNS
+from zsdx.language.network import SIGN_NAMES
+from zsdx.signs import ABNORMAL
 
 ANY_WORD = "¤"
 """Stands for a word drawn at random from the encoder's vocabulary."""
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _REFERENCE = re.compile(r"<([a-z]+)>")
-_PLEURAL = tuple(sign.name for sign in SIGNS if sign.lies == "pleura")
-_WHOLE = (ABNORMAL, *(sign.name for sign in SIGNS if not sign.regional))
+_SIGNS = [row for row in SignTable.read().rows if row.name in SIGN_NAMES]
+_PLEURAL = tuple(sign.name for sign in _SIGNS if sign.lies == "pleura")
+_WHOLE = (ABNORMAL, *(sign.name for sign in _SIGNS if not sign.regional))
 # These fill both lungs, wherever the sign named before them lies.
 _EVERYWHERE = ("pulmonary edema", "emphysema", "miliary pattern")
 # How often each kind is drawn; the rest have 1.
@@ -61,13 +64,13 @@ class Segment:
 
 
 def _in_lungs(kind: str) -> bool:
-    return kind in INDEX and kind not in _PLEURAL + _WHOLE
+    return kind in SIGN_NAMES and kind not in _PLEURAL + _WHOLE
 
 
 def carry_side(before: Segment, item: Segment) -> None:
     """In "left basal opacity, likely atelectasis, with an effusion", all three are on the left."""
     regional = all(
-        s.kind in INDEX and s.kind not in _WHOLE and s.polarity in ("present", "possible")
+        s.kind in SIGN_NAMES and s.kind not in _WHOLE and s.polarity in ("present", "possible")
         for s in (before, item)
     )
     follows = (item.tied or before.kind == "lung opacity") and item.kind not in _EVERYWHERE
@@ -141,9 +144,9 @@ class Grammar:
 
     def _name(self, kind: str) -> str:
         entry = self.signs[kind]
-        free = "paraphrases" in entry and self._chance(0.5 if kind in INDEX else 0.15)
+        free = "paraphrases" in entry and self._chance(0.5 if kind in SIGN_NAMES else 0.15)
         words = self._say(entry["paraphrases" if free else "names"]).split()
-        if kind in INDEX and self._chance(0.12):  # one strange word must not hide a sign
+        if kind in SIGN_NAMES and self._chance(0.12):  # one strange word must not hide a sign
             at = self.random.randrange(len(words))
             words[at : at + (len(words) > 5)] = [ANY_WORD]
         return " ".join(words)
@@ -155,7 +158,9 @@ class Grammar:
             else (0, 0)
         )
         head, tail, place = (
-            self._placed(kind, before, after) if kind in INDEX or self._chance(0.3) else ("", "", Place())
+            self._placed(kind, before, after)
+            if kind in SIGN_NAMES or self._chance(0.3)
+            else ("", "", Place())
         )
         name = self._name(kind)
         amount, size = "any", ""
@@ -167,7 +172,9 @@ class Grammar:
             if amount != "any" and (kind == "lung opacity" or (_in_lungs(kind) and self._chance(0.2))):
                 size = self.expand(f"{{a |}}{amount} {{area|areas|patch|region}} of ")
         size += (
-            self.expand("<quality> ") if kind in INDEX and kind not in _WHOLE and self._chance(0.1) else ""
+            self.expand("<quality> ")
+            if kind in SIGN_NAMES and kind not in _WHOLE and self._chance(0.1)
+            else ""
         )
         if _in_lungs(kind) and self._chance(0.07):
             tail = self.random.choice([" <edged>" + tail, tail + " <edged>"])

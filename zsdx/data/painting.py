@@ -285,13 +285,6 @@ _PAINTERS: dict[Callable[[Canvas], None], float] = {
     _effusion: 1,
     _pneumothorax: 1.5,
 }
-PAINTED_SIGNS = frozenset(
-    {
-        *(ABNORMAL, "lung opacity", "ground-glass opacity", "consolidation", "pneumonia", "atelectasis"),
-        *("nodule", "mass", "cavity", "miliary pattern", "reticular pattern", "scarring"),
-        *("pleural effusion", "pneumothorax"),
-    }
-)
 
 
 def paint(random: Generator, square: Pixels, lungs: Floats) -> Canvas:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from zsdx.data.grammar import Grammar, Segment, carry_side
 from zsdx.language.clause import DISEASE_NAME, PLACE_ONLY, Place
-from zsdx.signs import INDEX
+from zsdx.language.network import SIGN_NAMES
 
 
 class Shorthand(Grammar):
@@ -72,7 +72,7 @@ class Shorthand(Grammar):
         kind = self.random.choice(
             [kind for kind, entry in self.signs.items() if "names" in entry] + [DISEASE_NAME]
         )
-        name = kind if kind in INDEX and self._chance(0.4) else self._say(self.signs[kind]["names"])
+        name = kind if kind in SIGN_NAMES and self._chance(0.4) else self._say(self.signs[kind]["names"])
         return Segment(name, kind)
 
     def sentence(self, seed: int) -> list[Segment]:

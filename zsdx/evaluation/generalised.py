@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from zsdx.data.targets import NAMED, WITHHELD
+from zsdx.data.datasets import NAMED
+from zsdx.data.targets import WITHHELD
 from zsdx.errors import DataError
 from zsdx.evaluation.accuracy import Row
 from zsdx.evaluation.cohort import Cohort
@@ -16,7 +17,7 @@ _NEW = np.array([label in WITHHELD for label in NAMED])
 
 
 def check_withheld(model: Model, words: Mapping[str, str]) -> None:
-    if NAMED[WITHHELD[0]] not in model.text.untaught:
+    if model.vocabulary.sees(NAMED[WITHHELD[0]]):
         raise DataError("The model given to --withheld was not trained with --withhold.")
     if missing := [name for name in WITHHELD if name not in words]:
         raise DataError(f"Give --descriptions, a TOML file with wordings for: {'; '.join(missing)}.")

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from zsdx.data.targets import NAMED, NORMAL, RSNA_OPACITY
+from zsdx.data.datasets import NAMED
+from zsdx.data.targets import NORMAL, RSNA_OPACITY
 from zsdx.evaluation.accuracy import Row
 from zsdx.evaluation.cohort import Cohort
 from zsdx.evaluation.measures import auroc_row, mean_row
 from zsdx.evaluation.seen import SEVEN
 from zsdx.library import built_in
 from zsdx.reports.wording import best_fit
-from zsdx.scoring.batch import ALERTS
 
 
 def _measured_on(labels: set[str], films: Cohort, unseen: Cohort | None) -> tuple[str, Cohort]:
@@ -60,7 +60,8 @@ def best_fits(films: Cohort) -> Iterator[Row]:
 
 def alerts(films: Cohort) -> Iterator[Row]:
     labels = {sign: label for label, sign in NAMED.items()}
-    for alert, (sign, *_) in ALERTS.items():
+    texts = {sign: alert.text for sign, alert in films.model.vocabulary.alerts.items() if sign in labels}
+    for sign, alert in texts.items():
         for name, wanted in (
             (f'Alert "{alert}", on films with any {sign}', lambda found, label: label in found),
             ("- on other abnormal films", lambda found, label: found and found.isdisjoint({label, NORMAL})),

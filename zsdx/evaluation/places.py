@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import ndimage
 
-from zsdx.data.datasets import Box, Record
-from zsdx.data.targets import NAMED, NORMAL, RSNA_OPACITY
+from zsdx.data.datasets import NAMED, Box, Record
+from zsdx.data.targets import NORMAL, RSNA_OPACITY
 from zsdx.evaluation.accuracy import Row
 from zsdx.evaluation.cohort import Cohort, lung_outline
 from zsdx.evaluation.measures import auroc_row, bootstrap, mean_row, spearman_row

@@ -6,9 +6,9 @@ from importlib.resources import files
 
 import numpy as np
 
-from zsdx.data.datasets import DataFolder, Record
+from zsdx.data.datasets import NAMED, DataFolder, Record
 from zsdx.data.grammar import load_phrases
-from zsdx.data.targets import NAMED, NORMAL, RSNA_OPACITY
+from zsdx.data.targets import NORMAL, RSNA_OPACITY, population
 from zsdx.evaluation.accuracy import Row
 from zsdx.evaluation.cohort import Cohort
 from zsdx.evaluation.measures import (
@@ -19,7 +19,6 @@ from zsdx.evaluation.measures import (
     calibration_error,
     mean_auroc,
 )
-from zsdx.training.calibration import population
 
 SEVEN = ("Effusion", "Cardiomegaly", "Pneumothorax", "Consolidation", "Atelectasis", "Mass", "Nodule")
 

@@ -25,10 +25,10 @@ from zsdx.language.clause import (
     Place,
 )
 from zsdx.language.linking import Draft, link
-from zsdx.language.network import KINDS, Encoded, TextNet
+from zsdx.language.network import KINDS, SIGN_NAMES, Encoded, TextNet
 from zsdx.language.sentences import LIKE, split_sentences, words
 from zsdx.parallel import chunks
-from zsdx.signs import SIGNS
+from zsdx.signs import Vocabulary
 
 _MOST_BORROWED = 100
 _SURE = 0.5
@@ -48,12 +48,14 @@ def _is_latin(sentence: str) -> bool:
 
 
 class TextEncoder:
-    def __init__(self, net: TextNet, lexicon: Sequence[str], untaught: frozenset[str] = frozenset()) -> None:
-        """`untaught` are the signs that no training film showed."""
+    def __init__(self, net: TextNet, lexicon: Sequence[str], vocabulary: Vocabulary, anchors: Tensor) -> None:
+        """`vocabulary` and `anchors` are those of the image model that it reads for."""
         self.net = net
         self.lexicon = lexicon
-        self.untaught = untaught
-        self._taught = torch.tensor([sign.name not in untaught for sign in SIGNS])
+        self._vocabulary, self._anchors = vocabulary, anchors
+        self._to_vocabulary = torch.tensor(
+            [[float(sign.trained and sign.name == name) for sign in vocabulary] for name in SIGN_NAMES]
+        )
         self._known = frozenset(lexicon)
 
     def clauses(self, text: str, library: Mapping[str, str], depth: int = 3) -> tuple[Clause, ...]:
@@ -79,7 +81,7 @@ class TextEncoder:
             others = {other: words for other, words in library.items() if other != name and depth > 1}
             return self.clauses(library[name], others, depth - 1)[:_MOST_BORROWED]
 
-        return link(drafts, self.net.anchors.cpu(), borrowed)
+        return link(drafts, self._vocabulary, self._anchors, borrowed)
 
     def _spelt(self, word: str) -> str:
         """A word that the encoder never met, corrected if it is one slip from a word that it did."""
@@ -147,14 +149,16 @@ class TextEncoder:
         kind = KINDS[int(shares.argmax())]
         if kind == PLACE_ONLY and not clause.place.stated():
             kind = "unrelated"
-        if kind in self.untaught:
+        if kind in SIGN_NAMES and not self._vocabulary.sees(kind):
             kind = NOT_LEARNED
         if kind in UNUSED:
             return Draft(replace(clause, reason=UNUSED[kind]), kind, likened_to)
         # The embedding blends the few signs that the words lie near, and drops the rest as noise.
-        near = shares[: len(SIGNS)] * (shares[: len(SIGNS)] > 0.2) * self._taught
+        near = shares[: len(SIGN_NAMES)] @ self._to_vocabulary
+        near = near * (near > 0.2)
         if near.sum() < _SURE:
             return Draft(replace(clause, reason=UNCLEAR), "", likened_to)
-        checked = all(sign.checked for sign, share in zip(SIGNS, near, strict=True) if share)
-        embedding = near / near.sum() @ self.net.anchors.cpu()
-        return Draft(replace(clause, sign=kind, checked=checked, embedding=embedding), kind, likened_to)
+        checked = all(sign.checked for sign, share in zip(self._vocabulary, near, strict=True) if share)
+        embedding = near / near.sum() @ self._anchors
+        clause = replace(clause, sign=kind, checked=checked, embedding=embedding)
+        return Draft(clause, kind, likened_to, sign=self._vocabulary[kind])

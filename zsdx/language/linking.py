@@ -6,13 +6,7 @@ from dataclasses import dataclass, replace
 from torch import Tensor
 
 from zsdx.language.clause import PLACE_ONLY, Clause, Place
-from zsdx.signs import INDEX, SIGNS
-
-_SHADOW = "lung opacity"
-
-
-def _lies(clause: Clause) -> str:
-    return SIGNS[INDEX[clause.sign]].lies if clause.used else ""
+from zsdx.signs import Sign, Vocabulary
 
 
 @dataclass
@@ -23,11 +17,11 @@ class Draft:
     kind: str
     likened_to: str = ""
     borrowed: bool = False
+    sign: Sign | None = None
 
     @property
     def placeable(self) -> bool:
-        clause = self.clause
-        return clause.used and clause.polarity != "absent" and SIGNS[INDEX[clause.sign]].regional
+        return self.sign is not None and self.sign.regional and self.clause.polarity != "absent"
 
 
 def _subjects(drafts: list[Draft]) -> list[Draft]:
@@ -51,10 +45,15 @@ def _place(subjects: list[Draft], clause: Clause) -> None:
     subjects[-1].clause = replace(subjects[-1].clause, text=f"{subjects[-1].clause.text}; {clause.text}")
 
 
-def _borrow(draft: Draft, theirs: tuple[Clause, ...]) -> list[Draft]:
+def _borrow(draft: Draft, theirs: tuple[Clause, ...], vocabulary: Vocabulary) -> list[Draft]:
     """Another disease's clauses, moved to the place that this clause gives."""
     borrowed = [
-        Draft(replace(c, text=f"{c.text} (from {draft.likened_to})"), c.sign, borrowed=True)
+        Draft(
+            replace(c, text=f"{c.text} (from {draft.likened_to})"),
+            c.sign,
+            borrowed=True,
+            sign=vocabulary[c.sign],
+        )
         for c in theirs
         if c.used
     ]
@@ -62,13 +61,13 @@ def _borrow(draft: Draft, theirs: tuple[Clause, ...]) -> list[Draft]:
     return borrowed
 
 
-def _spared(clause: Clause, subjects: list[Draft], anchors: Tensor) -> Clause:
+def _spared(clause: Clause, subjects: list[Draft], vocabulary: Vocabulary, anchors: Tensor) -> Draft:
     """The sign that is being spoken of, or failing that any shadow, is absent from this place."""
     signs = {draft.clause.sign for draft in subjects}
-    sign = signs.pop() if len(signs) == 1 else _SHADOW
-    return replace(
-        clause, sign=sign, checked=SIGNS[INDEX[sign]].checked, embedding=anchors[INDEX[sign]], reason=""
-    )
+    sign = vocabulary[signs.pop() if len(signs) == 1 else vocabulary.opacity]
+    embedding = anchors[vocabulary.index(sign.name)]
+    clause = replace(clause, sign=sign.name, checked=sign.checked, embedding=embedding, reason="")
+    return Draft(clause, sign.name, sign=sign)
 
 
 def _opposite(clause: Clause, subjects: list[Draft]) -> Clause:
@@ -77,20 +76,24 @@ def _opposite(clause: Clause, subjects: list[Draft]) -> Clause:
     return replace(clause, place=replace(clause.place, side=side))
 
 
-def _beside(clause: Clause, before: list[Draft]) -> Clause:
+def _beside(clause: Clause, before: list[Draft], vocabulary: Vocabulary) -> Clause:
     """The place of the last sign named, as in "with an effusion on that side"."""
     own = replace(clause.place, side="any")
+    lies = vocabulary[clause.sign].lies if clause.used else ""
     last = next((draft.clause for draft in reversed(before) if draft.placeable), None)
-    if last is None or (last.place.side == "both" and _lies(clause) == "pleura"):
+    if last is None or (last.place.side == "both" and lies == "pleura"):
         return replace(clause, place=own)
-    shared = last.place if _lies(last) == _lies(clause) == "lungs" else Place(last.place.side)
+    shared = last.place if vocabulary[last.sign].lies == lies == "lungs" else Place(last.place.side)
     return replace(
         clause, place=own.over(shared if last.sign == clause.sign else replace(shared, spread="any"))
     )
 
 
 def link(
-    sentences: list[list[Draft]], anchors: Tensor, clauses_of: Callable[[str], tuple[Clause, ...]]
+    sentences: list[list[Draft]],
+    vocabulary: Vocabulary,
+    anchors: Tensor,
+    clauses_of: Callable[[str], tuple[Clause, ...]],
 ) -> tuple[Clause, ...]:
     linked: list[Draft] = []
     subjects: list[Draft] = []
@@ -100,12 +103,12 @@ def link(
             if draft.clause.place.side == "other":
                 draft.clause = _opposite(draft.clause, subjects)
             elif draft.clause.place.side == "same":
-                draft.clause = _beside(draft.clause, linked)
+                draft.clause = _beside(draft.clause, linked, vocabulary)
             bare_place = draft.kind == PLACE_ONLY and draft.clause.place.stated()
             if draft.likened_to and draft.clause.polarity != "absent":
-                linked += _borrow(draft, clauses_of(draft.likened_to)) or [draft]
+                linked += _borrow(draft, clauses_of(draft.likened_to), vocabulary) or [draft]
             elif bare_place and draft.clause.polarity == "absent":
-                linked.append(Draft(_spared(draft.clause, subjects, anchors), _SHADOW))
+                linked.append(_spared(draft.clause, subjects, vocabulary, anchors))
             elif bare_place and subjects:
                 _place(subjects, draft.clause)
             else:

@@ -11,9 +11,34 @@ from transformers import BertModel
 from transformers.utils import logging
 
 from zsdx.language.clause import ATTRIBUTES, UNUSED
-from zsdx.signs import SIGNS
 
-KINDS = (*(sign.name for sign in SIGNS), *UNUSED)
+# The signs that this reader can name, whichever of them an image model maps.
+SIGN_NAMES = (
+    "any abnormality",
+    "lung opacity",
+    "consolidation",
+    "ground-glass opacity",
+    "infiltrate",
+    "pneumonia",
+    "pulmonary edema",
+    "atelectasis",
+    "scarring",
+    "reticular pattern",
+    "miliary pattern",
+    "nodule",
+    "mass",
+    "cavity",
+    "pleural effusion",
+    "pneumothorax",
+    "pleural thickening",
+    "enlarged heart",
+    "hiatus hernia",
+    "emphysema",
+    "gas in the chest wall",
+    "hyperinflation",
+    "low lung volumes",
+)
+KINDS = (*SIGN_NAMES, *UNUSED)
 _RANK = 48
 _SHARPNESS = 16
 
@@ -70,8 +95,8 @@ class TextNet(nn.Module):
         self.focus = nn.Linear(width, 1 + len(ATTRIBUTES))
         self.attributes = nn.ModuleList(nn.Linear(width, len(values)) for values in ATTRIBUTES.values())
         self.unused = nn.Parameter(torch.randn(len(UNUSED), width) / width**0.5)
-        # Orthonormal directions, one per sign, that the patch network shares.
-        self.anchors = nn.Buffer(torch.zeros(len(SIGNS), width))
+        # Orthonormal directions, one per sign.
+        self.anchors = nn.Buffer(torch.zeros(len(SIGN_NAMES), width))
         # The changes only make sense on the encoder that they were trained on.
         self.fingerprint = nn.Buffer(self.bert.embeddings.word_embeddings.weight[2000:2100].mean(0).clone())
 

@@ -1,60 +1,66 @@
-"""Model folders of earlier formats, brought up to date in memory. The folder is not changed."""
+"""Model folders of formats 1 to 4, brought up to date in memory. The folder is not changed.
 
+They keep what was trained or fitted to a user's films: the patch networks, classes, calibration and site.
+The gate (the survey network and the notices' detectors) and the text reader are the shipped ones.
+"""
+
+import tomllib
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 
-
-def _config_from_1(stored: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 had one patch network, which saw grey levels as ranks."""
-    model = dict(stored["model"])
-    model["members"] = [{"backbone": model.pop("backbone"), "greys": "ranks", "mirror": True}]
-    return stored | {"model": model, "untaught": []}
+from zsdx.model import folder as files
+from zsdx.model.folder import ANCHORS, CALIBRATION, DETECTORS, SHIPPED, SITE, SURVEY, Contents, pack, unpack
 
 
-def _words_from_1(tuned: dict[str, Tensor]) -> dict[str, Tensor]:
-    """Its text network never answers "on the same side", and gives every clause the size "any"."""
-    width = tuned["anchors"].shape[1]
-
-    def longer(name: str, bias: float) -> dict[str, Tensor]:
-        return {
-            f"{name}.weight": torch.cat([tuned[f"{name}.weight"], torch.zeros(1, width)]),
-            f"{name}.bias": torch.cat([tuned[f"{name}.bias"], torch.tensor([bias])]),
-        }
-
-    size = {"attributes.6.weight": torch.zeros(3, width), "attributes.6.bias": torch.tensor([1.0, 0, 0])}
-    return tuned | longer("attributes.1", -1e4) | longer("focus", 0) | size
+def original_signs() -> list[dict[str, Any]]:
+    """The signs of model folders up to format 4, and of examples of format 1, in their maps' order."""
+    return tomllib.loads(Path(__file__).with_name("original_signs.toml").read_text("utf-8"))["signs"]
 
 
-def _calibration_from_1(fitted: dict[str, Tensor]) -> dict[str, Tensor]:
-    """Its reference films were all normal, and it had no tests for a child's film or an unusual one."""
-    return fitted | {
-        "normal": torch.ones(len(fitted["signs"])),
-        "child": torch.empty(0),
-        "usual": torch.empty(0),
+def _patch_nets(model: dict[str, Any]) -> list[dict[str, Any]]:
+    # Format 1 had one network, and no settings for it.
+    members = model.get("members") or [{"backbone": model["backbone"], "greys": "ranks", "mirror": True}]
+    renamed = {"greys": "normalisation", "mirror": "flip_average", "soften": "blur"}
+    return [{renamed.get(key, key): value for key, value in member.items()} for member in members]
+
+
+def _config(old: dict[str, Any]) -> dict[str, Any]:
+    signs = {sign["name"]: sign for sign in original_signs()}
+    own = {"patch_nets": _patch_nets(old["model"]), "size": old["model"]["size"]}
+    return {
+        "format_version": files.FORMAT_VERSION,
+        "model": files.read_config(SHIPPED)["model"] | own,
+        "signs": [signs[name] | {"trained": name not in old.get("untaught", ())} for name in old["signs"]],
+        "classes": old.get("classes", []),
+        "site": old.get("site", ""),
     }
 
 
-def config(stored: dict[str, Any]) -> dict[str, Any]:
-    version = stored["format_version"]
-    if version == 1:
-        stored = _config_from_1(stored)
-    if version <= 2:
-        stored = stored | {"classes": [], "site": ""}
-    if version <= 3:  # format 1 has no test that would need the second look
-        stored = stored | {"second_look": version > 1}
-    return stored
+def _calibration(old: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The reference films of format 1 were all normal, and those of formats 1 and 2 kept no features."""
+    count = len(old["signs"])
+    kept = ("scale", "offset", "signs", "chest", "lung", "height", "across")
+    return {key: old[key] for key in kept} | {
+        "normal": old.get("normal", torch.ones(count)) > 0,
+        "features": old.get("traits", torch.empty(count, 0)),
+    }
 
 
-def tensors(
-    version: int, tuned: dict[str, Tensor], fitted: dict[str, Tensor]
-) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
-    if version == 1:
-        tuned, fitted = _words_from_1(tuned), _calibration_from_1(fitted)
-    if version <= 2:  # no trained classes, and no features of the reference films
-        none = torch.empty(0, tuned["anchors"].shape[1])
-        fitted = fitted | {"classes": none, "traits": torch.empty(len(fitted["signs"]), 0)}
-    if version <= 3:  # no test for a mirrored film
-        fitted = fitted | {"mirrored": torch.empty(0)}
-    return tuned, fitted
+def migrate(folder: Path) -> Contents:
+    config = _config(files.read_config(folder))
+    fitted = unpack(files.read_part(folder, CALIBRATION))
+    anchors = unpack(files.read_part(folder, "words"))["anchors"]
+    patch_nets = files.patch_net_names(len(config["model"]["patch_nets"]))
+    parts = {
+        ANCHORS: pack({"anchors": torch.cat([anchors, fitted.get("classes", anchors[:0])])}),
+        CALIBRATION: pack(_calibration(fitted)),
+        **{name: files.read_part(SHIPPED, name) for name in (SURVEY, DETECTORS)},
+        **{name: files.read_part(folder, name) for name in patch_nets},
+    }
+    if config["site"]:
+        site = unpack(files.read_part(folder, SITE))
+        parts[SITE] = pack({"features": site["traits"], "logits": site["odds"]})
+    return Contents(config, parts)

@@ -16,14 +16,15 @@ from zsdx.films import Film
 from zsdx.films.sources import in_paths
 from zsdx.language.clause import Clause, Disease
 from zsdx.language.encoder import TextEncoder
+from zsdx.model import storage
 from zsdx.scoring.batch import Batch
-from zsdx.scoring.evidence import sign_logits
+from zsdx.scoring.classes import TrainedClass
 from zsdx.scoring.examples import Example, Refined, examples_of
 from zsdx.scoring.maps import FilmMaps
 from zsdx.scoring.reading import Reading
 from zsdx.scoring.scorer import Scorer
 from zsdx.scoring.site import LEAST_FILMS, MOST_FILMS, Site
-from zsdx.signs import ABNORMAL, SIGNS
+from zsdx.signs import Vocabulary
 from zsdx.vision.encoder import ImageEncoder, SeenFilm
 
 
@@ -39,27 +40,35 @@ class Model:
     text: TextEncoder
     image: ImageEncoder
     scorer: Scorer
-    classes: Sequence[str] = ()
-    """The names of the classes that the user trained it on."""
     library: Mapping[str, str] = field(default_factory=dict)
     """The descriptions, by name, that a new one may be likened to."""
 
+    @classmethod
+    def load(
+        cls, folder: Path, device: torch.device, text_encoder: str | os.PathLike[str] | None = None
+    ) -> "Model":
+        return cls(*storage.load(folder, text_encoder, device))
+
+    @property
+    def components(self) -> storage.Components:
+        return storage.Components(self.config, self.text, self.image, self.scorer)
+
     @property
     def version(self) -> str:
-        """A digest of the weights, and the site that they were adapted to, for reports."""
+        """A digest of all that it was loaded from or adapted to, and any site's name, for reports."""
         return self.scorer.version
 
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The signs that it maps, and the classes that the user trained it on."""
+        return self.scorer.vocabulary
+
     @cached_property
-    def trained(self) -> tuple[Disease, ...]:
+    def trained(self) -> tuple[TrainedClass, ...]:
         """A disease for each class that the user trained it on."""
-        diseases = []
-        for name, anchor in zip(self.classes, self.scorer.anchors[len(SIGNS) :], strict=True):
-            words = f"Like the training films labelled {name}."
-            clause = Clause(
-                words, sign=ABNORMAL, checked=True, embedding=anchor, gloss="Learned from labelled films"
-            )
-            diseases.append(Disease(f"{name} (trained)", words, (clause,)))
-        return tuple(diseases)
+        first = len(self.vocabulary)
+        names, anchors = self.vocabulary.map_names[first:], self.scorer.anchors[first:]
+        return tuple(map(TrainedClass.of, names, self.vocabulary.classes, anchors))
 
     def explain(self, description: str) -> tuple[Clause, ...]:
         """How each clause of a description is understood, whether or not any can be used."""
@@ -104,7 +113,8 @@ class Model:
             same = next((example for example in every if example.is_of(film.features)), None)
             if same and same.having != having:
                 raise DataError(f"{film.film.name} is given both as confirmed and as a negative.")
-            every += [] if same else [self.scorer.example(film, having)]
+            if not same:
+                every.append(self.scorer.example(film, having))
             if sum(example.having == having for example in every) > MAX_EXAMPLES:
                 raise DataError(
                     f"A disease takes {MAX_EXAMPLES} examples of each kind. With more, train a model."
@@ -130,19 +140,17 @@ class Model:
         if not 0 < len(site := " ".join(site.split())) <= MAX_NAME:
             raise DataError(f"Give the site a name of up to {MAX_NAME} characters.")
         rows = [
-            torch.cat([sign_logits(FilmMaps.of([film]), self.scorer.calibration)[0], film.features])
+            torch.cat([self.scorer.sign_logits(FilmMaps.of([film]))[0], film.features])
             for film in self.seeing(islice(films, MOST_FILMS))
         ]
         # In the precision that they are stored in, without repeats, and in no telling order.
         kept = torch.stack(rows).half().float().unique(dim=0) if rows else torch.empty(0)
         if len(kept) < LEAST_FILMS:
             raise DataError(f"Adapting needs at least {LEAST_FILMS} different films. There are {len(kept)}.")
-        adapted = Site(site, kept[:, len(SIGNS) :], kept[:, : len(SIGNS)])
+        adapted = Site(site, kept[:, len(self.vocabulary) :], kept[:, : len(self.vocabulary)])
         return replace(self, scorer=replace(self.scorer, site=adapted))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write it to a new folder, for `zsdx.load`."""
-        from zsdx.model.storage import check_unused, save_model
-
-        check_unused(Path(folder))
-        save_model(Path(folder), self)
+        storage.check_unused(Path(folder))
+        storage.save(Path(folder), self.components)

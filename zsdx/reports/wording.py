@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from zsdx.language.clause import Disease
 from zsdx.library import shipped_as
-from zsdx.scoring.examples import Refined
+from zsdx.scoring.classes import TrainedClass
+from zsdx.scoring.examples import Refined, unrefined
 from zsdx.scoring.reading import NORMAL, Part, Reading
 
 NUMBERS = (
@@ -146,7 +147,7 @@ def caution(disease: Disease) -> str:
 
 def standing(disease: Disease) -> str:
     """Whether the disease was trained on, and any caution that goes with it."""
-    if disease.clauses[0].gloss:
+    if isinstance(unrefined(disease), TrainedClass):
         return "Trained on your own films."
     said = kind(disease.description)
     if isinstance(disease, Refined):

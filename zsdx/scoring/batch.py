@@ -11,20 +11,15 @@ from torch import Tensor
 from zsdx.errors import DescriptionError
 from zsdx.language.clause import Disease
 from zsdx.scoring.combine import Found, Match, contrast, references
-from zsdx.scoring.evidence import sign_logits, strongest
+from zsdx.scoring.evidence import strongest
 from zsdx.scoring.explanation import Explanation
 from zsdx.scoring.novelty import novelty, plainest_in_words
 from zsdx.scoring.reading import NONE_OF_THESE, NORMAL, Lazy, Reading
 from zsdx.scoring.scorer import Scorer
-from zsdx.signs import ABNORMAL, INDEX
+from zsdx.signs import ABNORMAL
 from zsdx.vision.encoder import SeenFilm
 from zsdx.vision.precision import one_core
 
-# Looked for on every film, whatever was asked: the sign, its size, and the score that raises it.
-ALERTS = {
-    "Possible pneumothorax": ("pneumothorax", "any", 0.6),
-    "Possible large pleural effusion": ("pleural effusion", "large", 0.5),
-}
 # Heatmaps and places are worked out for this many films at once, which costs little more than one.
 _BLOCK = 64
 
@@ -56,14 +51,18 @@ class Batch:
         self.scorer = scorer
         self.films = tuple(films)
         self._maps = scorer.maps(films)
-        self._signs = sign_logits(self._maps, scorer.calibration)
-        self._plainest = strongest(self._signs)
-        self._shown = plainest_in_words(self._signs, self._maps)
-        self.abnormal: list[float] = self._signs[:, INDEX[ABNORMAL]].tolist()
-        self._references = references(self._signs[:, INDEX[ABNORMAL]], self._plainest)
+        vocabulary = scorer.vocabulary
+        self._signs = scorer.sign_logits(self._maps)
+        self._plainest = strongest(self._signs, vocabulary)
+        self._shown = plainest_in_words(self._signs, self._maps, vocabulary)
+        abnormal = self._signs[:, vocabulary.index(ABNORMAL)]
+        self.abnormal: list[float] = abnormal.tolist()
+        self._references = references(abnormal, self._plainest)
         self._alerts = {
-            alert: (scorer.sign(self._maps, sign, size).logits.sigmoid() > least).tolist()
-            for alert, (sign, size, least) in ALERTS.items()
+            alert.text: (
+                scorer.sign(self._maps, sign, alert.size).logits.sigmoid() > alert.threshold
+            ).tolist()
+            for sign, alert in vocabulary.alerts.items()
         }
         self._answers: WeakKeyDictionary[Disease, _Answer] = WeakKeyDictionary()
 
@@ -105,7 +104,7 @@ class Batch:
     def novelty(self, diseases: Iterable[Disease]) -> list[float]:
         """For each film, how far it is from being explained by these. Above 0, it is flagged."""
         scores = [self._answer(disease).match.score for disease in diseases if not disease.is_of_absence]
-        return novelty(self._signs, scores).tolist()
+        return novelty(self._signs, scores, self.scorer.vocabulary).tolist()
 
     def _explain(self, start: int, diseases: Mapping[str, Disease], name: str) -> Explanation:
         block, disease = slice(start, start + _BLOCK), diseases[name]

@@ -9,8 +9,8 @@ from torch.nn import functional as F
 from zsdx.language.clause import Clause
 from zsdx.scoring import pattern
 from zsdx.scoring.maps import FilmMaps, to_peak, total
-from zsdx.signs import ABNORMAL, SIGNS
-from zsdx.vision.attention import IN_WALL, pool
+from zsdx.signs import ABNORMAL, Vocabulary
+from zsdx.vision.attention import in_wall, pool
 
 # "Mainly low and peripheral" still lets this much count from elsewhere.
 _STRAY_ZONE, _STRAY_DEPTH = 0.015, 0.2
@@ -53,13 +53,15 @@ def _bulk(maps: FilmMaps, logits: Tensor) -> Tensor:
     return 4 * torch.log(torch.maximum(*covered) / _LARGE + 1e-6)
 
 
-def find(maps: FilmMaps, calibration: Calibration, blend: Tensor, clause: Clause) -> Evidence:
+def find(
+    maps: FilmMaps, calibration: Calibration, vocabulary: Vocabulary, blend: Tensor, clause: Clause
+) -> Evidence:
     """The evidence for a clause, whose embedding is this `blend` of the signs' anchors."""
     # A class that the user trained has no part along the signs, and so is sought like any abnormality.
-    of_signs = blend[: len(SIGNS)].round(decimals=2)
-    place, absent, sign = clause.place, clause.polarity == "absent", SIGNS[int(of_signs.argmax())]
+    of_signs = blend[: len(vocabulary)].round(decimals=2)
+    place, absent, sign = clause.place, clause.polarity == "absent", vocabulary.signs[int(of_signs.argmax())]
     patches = torch.einsum("fshw,s->fhw", maps.signs, blend)
-    area = maps.chest.clamp_min(float(of_signs @ IN_WALL))
+    area = maps.chest.clamp_min(float(of_signs @ in_wall(vocabulary)))
     scale, offset = blend @ calibration.scale, blend @ calibration.offset
     anywhere = scale * pool(patches, area) + offset
     zone, depth = maps.zone(place), maps.depth(place)
@@ -105,13 +107,13 @@ def find(maps: FilmMaps, calibration: Calibration, blend: Tensor, clause: Clause
     return Evidence(logits, anywhere, fit, to_peak(shown * region * side))
 
 
-def sign_logits(maps: FilmMaps, calibration: Calibration) -> Tensor:
+def sign_logits(maps: FilmMaps, calibration: Calibration, vocabulary: Vocabulary) -> Tensor:
     """The log-odds of every sign, anywhere on each film."""
-    areas = torch.maximum(maps.chest[:, None], IN_WALL[:, None, None])
-    signs = slice(len(SIGNS))
+    areas = torch.maximum(maps.chest[:, None], in_wall(vocabulary)[:, None, None])
+    signs = slice(len(vocabulary))
     return calibration.scale[signs] * pool(maps.signs[:, signs], areas) + calibration.offset[signs]
 
 
-def strongest(logits: Tensor) -> Tensor:
+def strongest(logits: Tensor, vocabulary: Vocabulary) -> Tensor:
     """Of those, each film's plainest checked sign: what a description ought to explain."""
-    return logits[:, [sign.checked and sign.name != ABNORMAL for sign in SIGNS]].amax(1)
+    return logits[:, [sign.checked and sign.name != ABNORMAL for sign in vocabulary]].amax(1)

@@ -13,7 +13,6 @@ from zsdx.scoring.examples import Refined
 from zsdx.scoring.maps import FilmMaps, to_peak, total
 from zsdx.scoring.reading import Part
 from zsdx.scoring.scorer import Scorer
-from zsdx.signs import INDEX, SIGNS
 from zsdx.vision.encoder import SeenFilm
 from zsdx.vision.framing import Floats
 
@@ -22,6 +21,12 @@ VISIBLE = 0.35
 _ZONES = {"upper": (-9, 0.35), "middle": (0.35, 0.63), "lower": (0.63, 9)}
 _SIDES = ("right", "left")
 _COUNTS, _UNEVEN = 0.1, 1.6
+
+
+def _one_lung(side: str, zones: list[str]) -> str:
+    if len(zones) == len(_ZONES):
+        return f"throughout the {side} lung"
+    return f"{side} {zones[0]} zone" if len(zones) == 1 else f"{side} {' and '.join(zones)} zones"
 
 
 def in_words(shares: dict[str, list[float]]) -> str:
@@ -34,12 +39,7 @@ def in_words(shares: dict[str, list[float]]) -> str:
     if len(named) == 2 and named["right"] == named["left"]:
         words = "throughout both lungs" if len(zones["left"]) == 3 else f"both {named['left']} zones"
     else:
-        words = ", and ".join(
-            f"throughout the {side} lung"
-            if len(zones[side]) == 3
-            else f"{side} {listed} zone{'s' * (len(zones[side]) > 1)}"
-            for side, listed in named.items()
-        )
+        words = ", and ".join(_one_lung(side, zones[side]) for side in named)
     less, more = sorted(shares, key=lambda side: sum(shares[side]))
     uneven = len(named) == 2 and sum(shares[more]) > _UNEVEN * sum(shares[less])
     return f"{words}, {more} more than {less}" if uneven else words
@@ -92,7 +92,8 @@ class Explanation:
         if not isinstance(self.disease, Refined) or not (probe := self.scorer.probe(self.disease)):
             return parts
         gloss = f"Leaning on: {', '.join(probe.leans_on()) or 'no one sign'}"
-        gloss += ", and on how they differ from the negatives" * (probe.features is not None)
+        if probe.features is not None:
+            gloss += ", and on how they differ from the negatives"
         clause = Clause(f"Examples: {self.disease.counted()}", gloss=gloss)
         return (*parts, Part(clause, effect=float((self.score - combine(self.found).score)[at])))
 
@@ -102,7 +103,7 @@ class Explanation:
         regional = [
             (clause, evidence)
             for clause, evidence in self.found
-            if clause.polarity != "absent" and SIGNS[INDEX[clause.sign]].regional
+            if clause.polarity != "absent" and self.scorer.vocabulary[clause.sign].regional
         ]
         regional = [pair for pair in regional if pair[0].polarity == "present"] or regional
         if not regional:

@@ -1,4 +1,4 @@
-"""Many films' patches and anatomy, stacked so that a clause meets them all at once."""
+"""Many films' sign maps and anatomy, stacked so that a clause meets them all at once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,26 +1,29 @@
 """What a model needs, beyond its two encoders, to turn embeddings into numbers."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from torch import Tensor
-from torch.nn import functional as F
 
+from zsdx.errors import DescriptionError
 from zsdx.language.clause import Clause, Disease
 from zsdx.scoring.combine import Found, Match, combine
-from zsdx.scoring.evidence import Calibration, Evidence, find
-from zsdx.scoring.examples import Example, LinearProbe, Refined, fit_probe
+from zsdx.scoring.evidence import Calibration, Evidence, find, sign_logits
+from zsdx.scoring.examples import Example, Refined
 from zsdx.scoring.likeness import whitening
 from zsdx.scoring.maps import FilmMaps
+from zsdx.scoring.probe import LinearProbe, fit_probe
 from zsdx.scoring.site import Site
-from zsdx.signs import INDEX
+from zsdx.signs import Vocabulary
 from zsdx.vision.encoder import SeenFilm
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
+    vocabulary: Vocabulary
     anchors: Tensor
     """One for each sign, then one for each class that the user trained."""
     calibration: Calibration
@@ -30,7 +33,7 @@ class Scorer:
     """Which of them are normal."""
     site: Site | None = None
     digest: str = ""
-    """Of the weights, once they are stored."""
+    """Of the settings, the weights and the text reader, once they are stored. The site is left out."""
     encoder: str = ""
     """A digest of the patch networks alone."""
     _usual: WeakKeyDictionary[Disease, Match] = field(default_factory=WeakKeyDictionary, init=False)
@@ -42,7 +45,10 @@ class Scorer:
 
     @property
     def version(self) -> str:
-        return ", ".join(filter(None, [self.digest, self.adaptation]))
+        if not self.site:
+            return self.digest
+        digest = hashlib.sha256(f"{self.digest} {self.site.digest}".encode()).hexdigest()
+        return f"{digest[: len(self.digest)]}, {self.adaptation}"
 
     @cached_property
     def whitened(self) -> Tensor:
@@ -52,23 +58,30 @@ class Scorer:
 
     def maps(self, films: Sequence[SeenFilm]) -> FilmMaps:
         maps = FilmMaps.of(films)
-        return self.site.adapt(maps, self.calibration) if self.site else maps
+        return self.site.adapt(maps, self.calibration, self.vocabulary) if self.site else maps
+
+    def sign_logits(self, maps: FilmMaps) -> Tensor:
+        """The log-odds of every sign, anywhere on each film."""
+        return sign_logits(maps, self.calibration, self.vocabulary)
 
     def example(self, film: SeenFilm, having: bool) -> Example:
-        return Example(having, self.maps([film]), self.calibration, self.encoder)
+        return Example(having, self.vocabulary.map_names, self.maps([film]), self.calibration, self.encoder)
 
     def _evidence(self, maps: FilmMaps, calibration: Calibration, clause: Clause) -> Evidence:
         assert clause.embedding is not None
-        # A saved example may come from a model with more or fewer trained classes.
-        blend = F.pad(self.anchors @ clause.embedding, (0, maps.signs.shape[1] - len(self.anchors)))
-        return find(maps, calibration, blend, clause)
+        if clause.sign not in self.vocabulary:
+            raise DescriptionError(
+                f'"{clause.text}" was read by another model, and this one has no sign {clause.sign}. '
+                "Describe the disease again with this model."
+            )
+        return find(maps, calibration, self.vocabulary, self.anchors @ clause.embedding, clause)
 
     def found(self, maps: FilmMaps, disease: Disease, calibration: Calibration | None = None) -> Found:
         used = (clause for clause in disease.clauses if clause.used)
         return [(clause, self._evidence(maps, calibration or self.calibration, clause)) for clause in used]
 
     def sign(self, maps: FilmMaps, name: str, size: str = "any") -> Evidence:
-        clause = Clause(name, size=size, embedding=self.anchors[INDEX[name]])
+        clause = Clause(name, sign=name, size=size, embedding=self.anchors[self.vocabulary.index(name)])
         return self._evidence(maps, self.calibration, clause)
 
     def probe(self, disease: Disease) -> LinearProbe | None:
@@ -77,6 +90,7 @@ class Scorer:
             self._probes[disease] = fit_probe(
                 disease.examples,
                 lambda maps, calibration: combine(self.found(maps, disease, calibration)),
+                self.vocabulary,
                 self.references,
                 self.calibration,
                 self.encoder,

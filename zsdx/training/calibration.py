@@ -1,7 +1,6 @@
 """Putting every sign on one scale, from the validation films."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,13 @@ from sklearn.linear_model import LogisticRegression
 
 from zsdx.data import targets
 from zsdx.data.datasets import DataFolder, Record
-from zsdx.errors import DataError, FilmError
-from zsdx.films.sources import Source
-from zsdx.progress import tell, track
+from zsdx.data.seen import seen_films
+from zsdx.data.sign_table import SignTable
+from zsdx.errors import DataError
 from zsdx.scoring.evidence import Calibration, sign_logits
 from zsdx.scoring.maps import FilmMaps
 from zsdx.scoring.scorer import Scorer
-from zsdx.signs import ABNORMAL, INDEX
+from zsdx.signs import ABNORMAL
 from zsdx.vision.encoder import ImageEncoder, SeenFilm
 
 _NORMAL_FILMS, _ABNORMAL_FILMS = 100, 150
@@ -26,17 +25,8 @@ _ENOUGH = 8
 _LEAST_SPREAD = 2.5
 
 
-def population(having: np.ndarray, normal: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Weights that make equal parts of the films with a sign, the normal ones, and the rest.
-
-    Every sign is calibrated to this one mix, so that common signs do not swamp rare ones.
-    """
-    group = np.where(having, 0, np.where(normal, 1, 2))
-    shares = weight / np.maximum(np.bincount(group, weight)[group], 1e-9)
-    return shares / shares.sum()
-
-
-def from_labels(evidence: np.ndarray, having: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
+def platt_scaling(evidence: np.ndarray, having: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
+    """The scale and offset that turn evidence into log-odds."""
     line = LogisticRegression().fit(evidence[:, None], having, weight * len(evidence))
     return max(float(line.coef_[0, 0]), 0.05), float(line.intercept_[0])
 
@@ -54,20 +44,6 @@ def _is_normal(record: Record) -> bool:
     }
 
 
-def seen_films(image: ImageEncoder, records: Sequence[Record], any_view: bool) -> dict[Record, SeenFilm]:
-    """Without their pixels. A film that is refused is named, and left out."""
-    seen = {}
-    sources = [Source.of(record.path) for record in records]
-    for record, film in zip(track(records, "Reading films"), image.see(sources, any_view), strict=True):
-        if isinstance(film, FilmError):
-            tell(f"Left out: {film}")
-        else:
-            seen[record] = replace(film, film=replace(film.film, pixels=film.film.pixels[:1, :1].copy()))
-    if not seen:
-        raise DataError("No film is left to validate on. Give more films, of more patients.")
-    return seen
-
-
 def references(normal: Sequence[SeenFilm], abnormal: Sequence[SeenFilm]) -> dict[str, Any]:
     """A `Scorer`'s reference films."""
     normal = normal[:_NORMAL_FILMS]
@@ -75,14 +51,15 @@ def references(normal: Sequence[SeenFilm], abnormal: Sequence[SeenFilm]) -> dict
     return {"references": FilmMaps.of(kept), "normal": torch.arange(len(kept)) < len(normal)}
 
 
-def calibrate(data: DataFolder, image: ImageEncoder) -> Scorer:
-    """The line for each sign, and the reference films that a score is set beside."""
+def calibrate(table: SignTable, data: DataFolder, image: ImageEncoder) -> Scorer:
+    """The scale and offset of each sign, and the reference films that a score is set beside."""
     seen = seen_films(image, data.to_fit("val"), any_view=True)
     as_they_are = Calibration(torch.ones(1), torch.zeros(1))
-    evidence = sign_logits(FilmMaps.of(list(seen.values())), as_they_are).numpy()
-    having, weight = targets.firm_targets(list(seen))
+    evidence = sign_logits(FilmMaps.of(list(seen.values())), as_they_are, table.vocabulary).numpy()
+    having, weight = targets.firm_targets(table, list(seen))
+    any_abnormality = having[:, table.vocabulary.index(ABNORMAL)]
     lines = [
-        from_labels(found, has, population(has, ~having[:, INDEX[ABNORMAL]], counts))
+        platt_scaling(found, has, targets.population(has, ~any_abnormality, counts))
         if min(counts[has].sum(), counts[~has].sum()) >= _ENOUGH
         else _from_ranks(found)
         for found, has, counts in zip(evidence.T, having.T, weight.T, strict=True)
@@ -91,8 +68,6 @@ def calibrate(data: DataFolder, image: ImageEncoder) -> Scorer:
     normal = sorted(filter(_is_normal, seen), key=lambda r: not (r.expert_labels or r.rsna_class))
     if not normal:
         raise DataError(f'The split val needs some films labelled "{targets.NORMAL}".')
-    abnormal = [
-        seen[r] for r, has in zip(seen, having, strict=True) if has[INDEX[ABNORMAL]] and not _is_normal(r)
-    ]
+    abnormal = [seen[r] for r, has in zip(seen, any_abnormality, strict=True) if has and not _is_normal(r)]
     kept = references([seen[record] for record in normal], abnormal)
-    return Scorer(image.anchors, Calibration(*torch.tensor(lines).T), **kept)
+    return Scorer(table.vocabulary, image.sign_model.anchors, Calibration(*torch.tensor(lines).T), **kept)

@@ -20,13 +20,13 @@ from zsdx.training.loop import fit
 from zsdx.training.patches import mixes, sign_maps
 from zsdx.training.run import Run
 from zsdx.training.training_set import TrainingSet
-from zsdx.vision.attention import pool, search_areas
+from zsdx.vision.attention import pool
 from zsdx.vision.framing import Floats, standardise
 from zsdx.vision.networks import PatchNet
 
 _SMALL_FILMS = 0.12
 # How much more it matters that the two copies agree with each other.
-_STEADY = 3
+_CONSISTENCY = 3
 _SPLICED, _OVERLAID = 0.3, 0.15
 
 
@@ -54,7 +54,7 @@ def _mixed(random: Generator, size: int) -> Floats:
     return np.full(size, random.uniform(0, 0.5) * (roll < _SPLICED + _OVERLAID), np.float32)
 
 
-def apart(maps: Tensor, wanted: Tensor, area: Tensor, weight: Tensor) -> Tensor:
+def map_distance(maps: Tensor, wanted: Tensor, area: Tensor, weight: Tensor) -> Tensor:
     """How far two sets of maps differ: everywhere, at their hottest patches, and pooled."""
     hottest = (torch.maximum(maps, wanted).detach() + torch.log(area + 1e-6)).flatten(2).softmax(2)
     counts = hottest + area.flatten(2) / area[0, 0].numel()
@@ -81,11 +81,11 @@ def distil(
             layer.drop_prob = 0
 
     def draw(random: Generator, _: float) -> _Batch:
-        shown = training_set.draw(random, batch, size, _SMALL_FILMS)
+        samples = training_set.draw(random, batch, size, _SMALL_FILMS)
         order = random.permutation(batch)
-        pictures = np.stack([_copies(random, each.square) for each in shown])
-        area = np.stack([search_areas(each.anatomy) for each in shown])
-        other = np.stack([_mixed(random, size) for _ in shown])[:, None, None]
+        pictures = np.stack([_copies(random, each.square) for each in samples])
+        area = np.stack([each.area for each in samples])
+        other = np.stack([_mixed(random, size) for _ in samples])[:, None, None]
         pictures += other * (pictures[order] - pictures)
         return _Batch(torch.from_numpy(pictures), torch.from_numpy(area))
 
@@ -97,8 +97,8 @@ def distil(
             weight = 0.25 + torch.sigmoid(pool(wanted, area) + 2)
         copies = F.interpolate(pictures[:, 1:], own_size, mode="bicubic", antialias=True)
         maps = sign_maps(net, copies.transpose(0, 1).flatten(0, 1), anchors)
-        toned, augmented = F.interpolate(maps, wanted.shape[-1], mode="bilinear").chunk(2)
-        taught = apart(toned, wanted, area, weight) + apart(augmented, wanted, area, weight)
-        return taught + _STEADY * apart(toned, augmented, area, weight)
+        mild, augmented = F.interpolate(maps, wanted.shape[-1], mode="bilinear").chunk(2)
+        taught = map_distance(mild, wanted, area, weight) + map_distance(augmented, wanted, area, weight)
+        return taught + _CONSISTENCY * map_distance(mild, augmented, area, weight)
 
     fit(run, stage, net, draw, loss, steps, lambda name: 3e-4 if "backbone" in name else 6e-4, mixes)

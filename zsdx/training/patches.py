@@ -1,6 +1,7 @@
 """Training the patch network to put each patch near the signs that it shows."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,17 +13,18 @@ from torch.nn import functional as F
 
 from zsdx.config import PatchNetConfig
 from zsdx.data import augment, targets
+from zsdx.data.sign_table import SignTable
 from zsdx.errors import DataError
-from zsdx.signs import INDEX, SIGNS
 from zsdx.training.loop import fit
 from zsdx.training.run import Run
-from zsdx.training.training_set import BOX_SIGNS, Sample, TrainingSet
-from zsdx.vision.attention import pool, search_areas
+from zsdx.training.training_set import Sample, TrainingSet
+from zsdx.vision.attention import pool
 from zsdx.vision.framing import Floats, standardise
 from zsdx.vision.networks import PatchNet
 
 # Until each share of the steps, the share of the full size: large signs are cheap to learn small.
 _GROWTH = ((0.3, 0.5), (0.65, 0.7), (1.0, 1.0))
+_UNLIKELY = -3.5  # in log-odds
 
 
 @dataclass
@@ -50,40 +52,36 @@ def _place(wanted: _Targets, sign: int, where: Floats, inside: float, outside: f
     )
 
 
-def _targets(random: Generator, training_set: TrainingSet, shown: Sample) -> _Targets:
-    index, how, square, located, canvas = vars(shown).values()
-    film, grid = training_set.films[index], len(located.lung)
-    target, weight = training_set.target[index].copy(), training_set.weight[index].copy()
-    blank = np.zeros((len(SIGNS), grid, grid), np.float32)
+def _targets(random: Generator, table: SignTable, training_set: TrainingSet, sample: Sample) -> _Targets:
+    vocabulary, film, grid = table.vocabulary, training_set.films[sample.index], len(sample.anatomy.lung)
+    target, weight = training_set.target[sample.index].copy(), training_set.weight[sample.index].copy()
+    blank = np.zeros((len(vocabulary), grid, grid), np.float32)
     absent: np.ndarray = blank + ((target < 0.02) * weight / grid**2)[:, None, None]
-    wanted = _Targets(
-        standardise(augment.degrade(random, augment.random_contrast(random, square))),
-        search_areas(located),
-        target,
-        weight,
-        blank,
-        absent,
-    )
-    for sign in targets.SHAPE:
-        wanted.patch_target[sign], wanted.patch_weight[sign] = located.lung * target[sign], 1 / grid**2
-    if canvas:
-        unsure = [INDEX[name] for name in canvas.unsure] + targets.SHAPE
+    picture = standardise(augment.degrade(random, augment.random_contrast(random, sample.square)))
+    wanted = _Targets(picture, sample.area, target, weight, blank, absent)
+    from_outlines = [index for index, row in enumerate(table.mapped) if row.inflation]
+    for sign in from_outlines:
+        wanted.patch_target[sign], wanted.patch_weight[sign] = sample.anatomy.lung * target[sign], 1 / grid**2
+    if canvas := sample.canvas:
+        unsure = [vocabulary.index(name) for name in canvas.unsure if name in vocabulary] + from_outlines
         weight[unsure] = wanted.patch_weight[unsure] = 0
         for name, where in canvas.shown.items():
-            target[INDEX[name]], weight[INDEX[name]] = 1, 1
-            _place(wanted, INDEX[name], _coarse(where, grid), 0.7 / len(canvas.shown) ** 0.5, 0.5)
+            if name in vocabulary:
+                sign = vocabulary.index(name)
+                target[sign], weight[sign] = 1, 1
+                _place(wanted, sign, _coarse(where, grid), 0.7 / len(canvas.shown) ** 0.5, 0.5)
         # Real films decide what counts; painted ones mostly teach where.
         wanted.weight = (weight * 0.4).astype(np.float32)
         return wanted
-    for label, picture in sorted(film.boxes.items()):
-        where = _coarse(augment.warp(picture, how, 4 * grid, film.surveyed) / 255, grid)
-        sign = INDEX[BOX_SIGNS[label]]
-        target[sign] = 1
-        # RSNA boxed every opacity. NIH's boxes leave some out.
-        _place(wanted, sign, where, 1.5, 1 if label == targets.RSNA_OPACITY else 0.4)
-        if label == targets.RSNA_OPACITY:
-            for name in ("consolidation", "ground-glass opacity", "infiltrate", "lung opacity"):
-                _place(wanted, INDEX[name], where, 0.3, 0.2)
+    for label, boxes in sorted(film.boxes.items()):
+        where = _coarse(augment.warp(boxes, sample.how, 4 * grid, film.surveyed) / 255, grid)
+        if (name := targets.boxed_sign(table, label)) in vocabulary:
+            target[vocabulary.index(name)] = 1
+            # RSNA boxed every opacity. NIH's boxes leave some out.
+            _place(wanted, vocabulary.index(name), where, 1.5, 1 if label == targets.RSNA_OPACITY else 0.4)
+        for sign, row in enumerate(table.mapped):
+            if row.in_rsna_boxes and label == targets.RSNA_OPACITY:
+                _place(wanted, sign, where, 0.3, 0.2)
     return wanted
 
 
@@ -94,8 +92,8 @@ class _Scaled(nn.Module):
         super().__init__()
         self.net = net
         self.anchors = nn.Buffer(anchors)
-        self.scale = nn.Parameter(torch.ones(len(SIGNS)))
-        self.offset = nn.Parameter(torch.ones(len(SIGNS)))
+        self.scale = nn.Parameter(torch.ones(len(anchors)))
+        self.offset = nn.Parameter(torch.ones(len(anchors)))
 
 
 def mixes(name: str, weights: Tensor) -> bool:
@@ -110,8 +108,18 @@ def new_patch_net(net_config: PatchNetConfig, anchors: Tensor, seed: int) -> Pat
         net = PatchNet(net_config, anchors.shape[1], pretrained=True)
     except (RuntimeError, OSError, TypeError) as error:
         raise DataError(f"The backbone {net_config.backbone} cannot be loaded: {error}") from error
-    net.project.bias.data.copy_(-3.5 * anchors.sum(0))
+    net.project.bias.data.copy_(_UNLIKELY * anchors.sum(0))
     return net
+
+
+@torch.no_grad()
+def to_fine_tune(trained: PatchNet, new_anchors: Tensor) -> PatchNet:
+    """A trainable copy, with the signs that are new to it unlikely everywhere."""
+    net = deepcopy(trained)
+    new, weight, bias = new_anchors.to(net.project.bias.device), net.project.weight, net.project.bias
+    weight -= new.T @ (new @ weight)
+    bias += new.T @ (_UNLIKELY - new @ bias)
+    return net.requires_grad_()
 
 
 def sign_maps(net: Callable[[Tensor], Tensor], pictures: Tensor, anchors: Tensor) -> Tensor:
@@ -124,6 +132,7 @@ def sign_maps(net: Callable[[Tensor], Tensor], pictures: Tensor, anchors: Tensor
 def train_patches(
     run: Run,
     stage: str,
+    table: SignTable,
     training_set: TrainingSet,
     anchors: Tensor,
     net: PatchNet,
@@ -139,8 +148,10 @@ def train_patches(
         phase = next(index for index, (until, _) in enumerate(_GROWTH) if done < until)
         side = max(64, round(size * _GROWTH[phase][1] / 32) * 32)
         # The small films hold no fine detail, so they fade out as the size grows.
-        shown = training_set.draw(random, batch, side, (0.8, 0.3, 0.08)[phase])
-        parts = zip(*(vars(_targets(random, training_set, each)).values() for each in shown), strict=True)
+        samples = training_set.draw(random, batch, side, (0.8, 0.3, 0.08)[phase])
+        parts = zip(
+            *(vars(_targets(random, table, training_set, each)).values() for each in samples), strict=True
+        )
         return [torch.from_numpy(np.stack(part)).float() for part in parts]
 
     def loss(drawn: list[Tensor]) -> Tensor:

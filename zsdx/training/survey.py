@@ -17,7 +17,7 @@ from zsdx.training.run import Run
 from zsdx.vision import framing
 from zsdx.vision.framing import Floats, Pixels, Window
 from zsdx.vision.networks import SURVEY_SIZE, VIEWS, SurveyNet
-from zsdx.vision.survey import look
+from zsdx.vision.survey import survey_pictures
 
 _SIZE = 192
 _FRAME = Window(0, 0, _SIZE)
@@ -131,7 +131,7 @@ def _outline(net: SurveyNet, pictures: list[Pixels]) -> list[Outlined]:
     """The network's own outlines of films that nobody outlined, where it is sure of them."""
     found = []
     for picture in track(pictures, "Outlining lungs"):
-        lungs = look(net, [picture])[0].lungs
+        lungs = survey_pictures(net, [picture])[0].lungs
         sure = np.stack([framing.resample(lung, _FRAME, _FRAME, (_SIZE, _SIZE)) for lung in lungs])
         doubt = float((sure * (1 - sure)).sum() / (sure.sum() + 1))
         found.append((doubt, picture, _two_lungs(sure.max(axis=0) > 0.5).astype(np.uint8)))

@@ -7,23 +7,26 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from zsdx.config import ModelConfig, PatchNetConfig, Recipe
-from zsdx.data.datasets import DataFolder, table
+from zsdx.data import datasets
+from zsdx.data.datasets import DataFolder
 from zsdx.data.grammar import Grammar
 from zsdx.data.importers import import_data
-from zsdx.data.painting import PAINTED_SIGNS
+from zsdx.data.sign_table import DEFAULT_TABLE, SignTable
 from zsdx.data.targets import withholding
 from zsdx.errors import DataError
 from zsdx.language.base import find_base
 from zsdx.language.encoder import TextEncoder
+from zsdx.model import storage
+from zsdx.model.folder import SHIPPED, patch_net_names
 from zsdx.model.model import Model
-from zsdx.model.storage import SHIPPED, load_model, patch_net_names, save_model
 from zsdx.progress import tell
-from zsdx.signs import SIGNS
+from zsdx.signs import Vocabulary
 from zsdx.training import tuning
+from zsdx.training.anchors import anchors_for
 from zsdx.training.calibration import calibrate
+from zsdx.training.detectors import fit_detectors
 from zsdx.training.distillation import distil
-from zsdx.training.familiarity import fit_familiarity
-from zsdx.training.patches import new_patch_net, train_patches
+from zsdx.training.patches import new_patch_net, to_fine_tune, train_patches
 from zsdx.training.run import Run, joined, rank, wait_for_all
 from zsdx.training.survey import train_survey
 from zsdx.training.training_set import TrainingSet, plan, prepare
@@ -31,16 +34,18 @@ from zsdx.training.validation import Validation
 from zsdx.training.words import new_text_net, train_words
 from zsdx.vision.encoder import ImageEncoder
 from zsdx.vision.networks import PatchNet
+from zsdx.vision.sign_model import SignModel
 
 _STEPS, _BATCH, _GPU_BATCH = 7000, 16, 48
 _BEHIND = 0.025
 
 
-def _claim(folder: Path, data: DataFolder, config: ModelConfig, recipe: Recipe) -> None:
+def _claim(folder: Path, data: DataFolder, config: ModelConfig, recipe: Recipe, table: SignTable) -> None:
     """Checkpoints resume only the run that wrote them, and no other model is overwritten."""
     listed = [(r.path.name, r.split, sorted(r.labels | r.expert_labels), len(r.boxes)) for r in data.records]
     films = hashlib.sha256(json.dumps(listed).encode()).hexdigest()
-    wanted = json.loads(json.dumps(asdict(config) | asdict(recipe) | {"films": films}))
+    signs = [asdict(row) for row in table.mapped]
+    wanted = json.loads(json.dumps(asdict(config) | asdict(recipe) | {"films": films, "signs": signs}))
     record = folder / "run.json"
     if record.exists():
         if changed := [k for k, value in json.loads(record.read_text()).items() if wanted.get(k) != value]:
@@ -58,68 +63,70 @@ def _claim(folder: Path, data: DataFolder, config: ModelConfig, recipe: Recipe) 
 
 def _best(validation: Validation, nets: dict[str, PatchNet]) -> list[PatchNet]:
     """Those that are about as good as the best, on the validation films."""
-    marks = {name: validation.mean_auroc(validation.maps(net)) for name, net in nets.items()}
-    for name, mark in marks.items():
-        tell(f"Mean AUROC of {name} on the validation films: {mark:.3f}")
-    return [nets[name] for name, mark in marks.items() if mark > max(marks.values()) - _BEHIND]
+    aurocs = {name: validation.mean_auroc(net) for name, net in nets.items()}
+    for name, auroc in aurocs.items():
+        tell(f"Mean AUROC of {name} on the validation films: {auroc:.3f}")
+    return [nets[name] for name, auroc in aurocs.items() if auroc > max(aurocs.values()) - _BEHIND]
 
 
-def _untaught(training_set: TrainingSet) -> frozenset[str]:
-    shown = zip(SIGNS, training_set.target.max(axis=0) > 0.3, strict=True)
-    return frozenset(sign.name for sign, any_film in shown if not any_film) - PAINTED_SIGNS
+def _as_trained(table: SignTable, training_set: TrainingSet) -> Vocabulary:
+    """With a mark on each sign that no film showed, real or painted."""
+    shown = zip(table.mapped, training_set.target.max(axis=0) > 0.3, strict=True)
+    return Vocabulary(
+        tuple(replace(row.sign, trained=row.painted or bool(any_film)) for row, any_film in shown)
+    )
 
 
-def _learn_signs(run: Run, data: DataFolder, config: ModelConfig, recipe: Recipe) -> Model:
+def _learn_signs(run: Run, data: DataFolder, config: ModelConfig, recipe: Recipe, table: SignTable) -> Model:
     """From films with NIH's labels, which between them name most of the signs."""
     splits = ("train", "val") if recipe.image_only else ("anatomy", "gate-train", "train", "val")
     if missing := [r.path for split in splits for r in data.to_fit(split) if not r.path.is_file()]:
         raise DataError(f"{len(missing)} of the films in films.csv are missing, such as {missing[0]}.")
-    shipped = load_model(SHIPPED, None, run.device) if recipe.image_only else None
-    words = shipped.text.net if shipped else new_text_net(find_base(config.text_encoder), recipe.seed)
-    anchors = words.anchors.cpu().clone()
-    start = (
-        [deepcopy(net).requires_grad_() for net in shipped.image.patch_nets]
-        if shipped and recipe.tune
-        else []
-    )
+    shipped = Model.load(SHIPPED, run.device)
+    anchors = anchors_for(table.vocabulary, shipped)
+    new = anchors[[name not in shipped.vocabulary for name in table.vocabulary.names]]
+    start = [to_fine_tune(net, new) for net in shipped.image.sign_model.nets] if recipe.tune else []
     listed = list(enumerate((*config.patch_nets, *map(PatchNetConfig, recipe.teachers))))[len(start) :]
     nets = start + [new_patch_net(net_config, anchors, recipe.seed + number) for number, net_config in listed]
-    patch_nets = dict(zip(patch_net_names(config), nets, strict=False))
+    patch_nets = dict(zip(patch_net_names(len(config.patch_nets)), nets, strict=False))
     teachers = {f"teacher-{number}": net for number, net in enumerate(nets[len(patch_nets) :], 1)}
-    _claim(run.folder, data, config, recipe)
-    if shipped:
-        survey, lexicon = shipped.image.survey, shipped.text.lexicon
+    _claim(run.folder, data, config, recipe, table)
+    if recipe.image_only:
+        survey, words, lexicon = shipped.image.survey, shipped.text.net, shipped.text.lexicon
     else:
+        words, lexicon = new_text_net(find_base(config.text_encoder), recipe.seed), Grammar().lexicon()
         train_words(run, words, recipe.word_steps)
         survey = train_survey(run, data, config.survey_backbone, recipe.survey_steps)
-        lexicon = Grammar().lexicon()
     # Teachers see more pixels than the network that has to be quick.
     larger = round(config.size * 1.25 / 32) * 32
-    training_set = plan(prepare(data.to_fit("train", "train-small"), survey, larger))
+    training_set = plan(table, prepare(data.to_fit("train", "train-small"), survey, larger))
+    steps = recipe.patch_steps or _STEPS
     for name, net in patch_nets.items():
-        train_patches(
-            run, name, training_set, anchors, net, config.size, recipe.patch_steps or _STEPS, _BATCH
-        )
+        train_patches(run, name, table, training_set, anchors, net, config.size, steps, _BATCH)
     for name, net in teachers.items():
-        train_patches(run, name, training_set, anchors, net, larger, recipe.teacher_steps, _GPU_BATCH)
+        train_patches(run, name, table, training_set, anchors, net, larger, recipe.teacher_steps, _GPU_BATCH)
     if teachers:
-        validation = Validation(prepare(data.to_fit("val"), survey, larger), larger, anchors)
+        validation = Validation(table, prepare(data.to_fit("val"), survey, larger), larger, anchors)
         taught_by = _best(validation, deepcopy(patch_nets) | teachers)
         for name, net in patch_nets.items():
             stage, sizes = f"{name}-distilled", (config.size, larger)
             distil(run, stage, training_set, anchors, net, taught_by, sizes, recipe.distil_steps, _GPU_BATCH)
-    familiarity = fit_familiarity(data, training_set, survey)
-    image = ImageEncoder(survey, [*patch_nets.values()], config.size, anchors, familiarity)
-    return Model(config, TextEncoder(words, lexicon, _untaught(training_set)), image, calibrate(data, image))
+    sign_model = SignModel([*patch_nets.values()], config.size, anchors)
+    image = ImageEncoder(survey, fit_detectors(data, training_set, survey), sign_model)
+    vocabulary = _as_trained(table, training_set)
+    scorer = replace(calibrate(table, data, image), vocabulary=vocabulary)
+    return Model(config, TextEncoder(words, lexicon, vocabulary, anchors), image, scorer)
 
 
-def _learn_classes(run: Run, data: DataFolder, config: ModelConfig, recipe: Recipe) -> Model:
+def _learn_classes(
+    run: Run, data: DataFolder, config: ModelConfig, recipe: Recipe, table: SignTable
+) -> Model:
     if recipe.teachers or recipe.withhold or len(config.patch_nets) > 1 or config.size != ModelConfig.size:
         raise DataError("--teacher, --withhold, --size and a second --backbone need films with NIH's labels.")
-    shipped, [net_config] = load_model(SHIPPED, None, run.device), config.patch_nets
+    shipped, [net_config] = Model.load(SHIPPED, run.device), config.patch_nets
     classes = tuning.Classes.of(shipped, data)
     net = None if recipe.tune else new_patch_net(net_config, shipped.scorer.anchors, recipe.seed)
-    _claim(run.folder, data, config, recipe)
+    _claim(run.folder, data, config, recipe, table)
     films = prepare(data.split("train"), shipped.image.survey, config.size, screened=True)
     # About six passes over the films, unless the backbone has yet to learn the signs.
     steps = recipe.patch_steps or (_STEPS if net else min(max(6 * len(films) // _BATCH, 300), _STEPS))
@@ -128,13 +135,21 @@ def _learn_classes(run: Run, data: DataFolder, config: ModelConfig, recipe: Reci
 
 def _is_whole_recipe(path: Path, recipe: Recipe) -> bool:
     """Whether it is laid out as the shipped model's films are, and so is trained from the start."""
-    rows = table(path / "films.csv", ("file", "patient", "split", "labels"), strict=False)
+    rows = datasets.table(path / "films.csv", ("file", "patient", "split", "labels"), strict=False)
     outlined = any(row["split"].casefold() == "anatomy" for row in rows)
     return bool(rows) and (outlined or recipe.image_only or recipe.withhold)
 
 
-def train(path: Path, out: Path, config: ModelConfig, recipe: Recipe, compile: bool = False) -> None:
-    """Train a model into `out`, or carry on from the checkpoints there."""
+def train(
+    path: Path,
+    out: Path,
+    config: ModelConfig,
+    recipe: Recipe,
+    compile: bool = False,
+    signs: Path = DEFAULT_TABLE,
+) -> None:
+    """Train a model into `out`, or carry on from the checkpoints there. `signs` is the table of signs."""
+    table = SignTable.read(signs)
     if _is_whole_recipe(path, recipe):
         data, learn, recipe = DataFolder.read(path), _learn_signs, replace(recipe, tune=False)
     else:
@@ -143,7 +158,7 @@ def train(path: Path, out: Path, config: ModelConfig, recipe: Recipe, compile: b
         recipe = replace(recipe, image_only=True, tune=recipe.tune and not recipe.withhold)
     with joined() as device:
         run = Run(out / "checkpoints", recipe.seed, device, compile)
-        model = learn(run, data.changed(withholding) if recipe.withhold else data, config, recipe)
+        model = learn(run, data.changed(withholding) if recipe.withhold else data, config, recipe, table)
         if not rank():
-            save_model(out, model)
+            storage.save(out, model.components)
         wait_for_all()

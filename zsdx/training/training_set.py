@@ -11,16 +11,18 @@ from PIL import Image, ImageDraw
 from zsdx.data import augment, targets
 from zsdx.data.datasets import Record
 from zsdx.data.painting import Canvas, paint
+from zsdx.data.sign_table import SignTable
 from zsdx.errors import DataError, FilmError
 from zsdx.films import read_film
 from zsdx.progress import tell, track
+from zsdx.signs import Vocabulary
 from zsdx.training.run import ahead
 from zsdx.vision import anatomy
+from zsdx.vision.attention import search_areas
 from zsdx.vision.framing import Floats, Pixels, Window
 from zsdx.vision.networks import STRIDE, SurveyNet
 from zsdx.vision.survey import admit, attempts
 
-BOX_SIGNS = targets.NAMED | {targets.RSNA_OPACITY: "pneumonia"}
 _RARE = 0.25
 _PAINTED = 3 / 16
 
@@ -44,6 +46,8 @@ class Sample:
     how: augment.Warp
     square: Pixels
     anatomy: anatomy.Anatomy
+    area: Floats
+    """Where each sign is looked for."""
     canvas: Canvas | None
 
 
@@ -51,17 +55,18 @@ class Sample:
 class TrainingSet:
     """Each array has one row per film."""
 
+    vocabulary: Vocabulary
     films: list[TrainingFilm]
     target: Floats
     weight: Floats
-    attention: np.ndarray
+    sampling_weight: np.ndarray
     """How often a film is drawn."""
     full: np.ndarray
     """Whether it has its full resolution."""
     clear: np.ndarray
     """Whether lesions may be painted on it."""
 
-    def _show(self, random: Generator, index: int, size: int, painted: bool) -> Sample:
+    def _sample(self, random: Generator, index: int, size: int, painted: bool) -> Sample:
         film, grid, mirror = self.films[index], size // STRIDE, random.random() < 0.5
         how = augment.jitter(random, film.frame, 1.0, mirror)
         square = augment.warp(film.pixels, how, size)
@@ -72,17 +77,18 @@ class TrainingSet:
         canvas = paint(random, square, lungs) if painted else None
         if canvas:
             square = np.clip(canvas.values, 0, 255).astype(np.uint8)
-        return Sample(index, how, square, anatomy.locate(lungs, grid), canvas)
+        located = anatomy.locate(lungs, grid)
+        return Sample(index, how, square, located, search_areas(located, self.vocabulary), canvas)
 
     def draw(self, random: Generator, count: int, size: int, small: float) -> list[Sample]:
         """A batch. `small` is how often a small film is drawn, against a full one."""
-        odds = self.attention * np.where(self.full, 1, small)
+        chances = self.sampling_weight * np.where(self.full, 1, small)
         painted = round(_PAINTED * count) if self.clear.any() else 0
         chosen = [
             *random.choice(np.flatnonzero(self.clear), painted),
-            *random.choice(len(self.films), count - painted, p=odds / odds.sum()),
+            *random.choice(len(self.films), count - painted, p=chances / chances.sum()),
         ]
-        return [self._show(random, index, size, n < painted) for n, index in enumerate(chosen)]
+        return [self._sample(random, index, size, n < painted) for n, index in enumerate(chosen)]
 
 
 def _prepare(survey: SurveyNet, size: int, screened: bool, record: Record) -> TrainingFilm | str:
@@ -97,14 +103,9 @@ def _prepare(survey: SurveyNet, size: int, screened: bool, record: Record) -> Tr
     [admitted] = admit(survey, [film], any_view=False) if screened else attempts(survey, [(film, ())])
     if isinstance(admitted, FilmError):
         return str(admitted)
-    original, pixels, (left, top), seen = (
-        admitted.film.pixels,
-        admitted.inner,
-        admitted.offset,
-        admitted.survey,
-    )
-    origin, boxes = seen.window.moved(left, top), {}
-    for label in {box.label for box in record.boxes} & BOX_SIGNS.keys():
+    original, pixels, seen = admitted.film.pixels, admitted.inner, admitted.survey
+    origin, boxes = seen.window.moved(*admitted.offset), {}
+    for label in {box.label for box in record.boxes}:
         image = Image.new("L", (128, 128))
         for box in (box for box in record.boxes if box.label == label):
             corners = np.array([[box.x, box.y], [box.x + box.w, box.y + box.h]]) * original.shape[::-1]
@@ -117,7 +118,7 @@ def _prepare(survey: SurveyNet, size: int, screened: bool, record: Record) -> Tr
     return TrainingFilm(record, pixels, seen.window, seen.lungs.astype(np.float16), seen.frame, boxes)
 
 
-def _attention(record: Record) -> float:
+def _sampling_weight(record: Record) -> float:
     """Boxes and small signs teach the most."""
     if any(box.label != targets.RSNA_OPACITY for box in record.boxes):
         return 2.5
@@ -142,7 +143,7 @@ def prepare(
     return films
 
 
-def plan(films: list[TrainingFilm]) -> TrainingSet:
+def plan(table: SignTable, films: list[TrainingFilm]) -> TrainingSet:
     records = [film.record for film in films]
     full = np.array([record.split == "train" for record in records])
     clear = full & [
@@ -153,10 +154,12 @@ def plan(films: list[TrainingFilm]) -> TrainingSet:
     usual = inflation[upright] if upright.sum() > 1 else inflation
     drained = targets.patients_with_pneumothorax(records)
     labels = [
-        targets.sign_targets(record, z, record.patient in drained)
+        targets.sign_targets(table, record, z, record.patient in drained)
         for record, z in zip(records, (inflation - usual.mean()) / (usual.std() + 1e-6), strict=True)
     ]
     target, weight = map(np.stack, zip(*labels, strict=True))
     # A rare sign's few films count for more, or the common signs would crowd it out.
     weight *= 1 + (target > 0.9) * (np.clip((_RARE / (target.mean(0) + 1e-3)) ** 0.6, 1, 6) - 1)
-    return TrainingSet(films, target, weight, np.array([_attention(r) for r in records]), full, clear)
+    return TrainingSet(
+        table.vocabulary, films, target, weight, np.array([_sampling_weight(r) for r in records]), full, clear
+    )

@@ -7,6 +7,7 @@ of most signs, so the shipped model stays on as their teacher, and descriptions 
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import torch
@@ -17,22 +18,24 @@ from torch.nn import functional as F
 from zsdx.config import MAX_NAME, PatchNetConfig
 from zsdx.data import augment
 from zsdx.data.datasets import DataFolder, Record
+from zsdx.data.seen import seen_films
 from zsdx.errors import DataError
 from zsdx.evaluation.measures import auroc_row
 from zsdx.model.model import Model
 from zsdx.progress import tell
-from zsdx.scoring.evidence import Calibration, sign_logits
+from zsdx.scoring.evidence import Calibration
 from zsdx.scoring.maps import FilmMaps
-from zsdx.signs import ABNORMAL, CHECKED, INDEX, SIGNS
-from zsdx.training.calibration import from_labels, references, seen_films
-from zsdx.training.distillation import apart
+from zsdx.signs import ABNORMAL, Vocabulary
+from zsdx.training.calibration import platt_scaling, references
+from zsdx.training.distillation import map_distance
 from zsdx.training.loop import fit
 from zsdx.training.patches import mixes, sign_maps
 from zsdx.training.run import Run
 from zsdx.training.training_set import Sample, TrainingFilm, TrainingSet
-from zsdx.vision.attention import pool, search_areas
+from zsdx.vision.attention import pool
 from zsdx.vision.framing import standardise
 from zsdx.vision.networks import PatchNet
+from zsdx.vision.sign_model import SignModel
 
 _BATCH, _LEAST_FILMS, _MOST_CLASSES = 16, 5, 50
 
@@ -41,9 +44,9 @@ _BATCH, _LEAST_FILMS, _MOST_CLASSES = 16, 5, 50
 class Classes:
     """What the labels of a user's films mean."""
 
-    names: list[str]
-    """Those that get an axis."""
-    signs: dict[str, tuple[int, bool]]
+    vocabulary: Vocabulary
+    """The shipped model's signs, and the labels that get an axis."""
+    signs: dict[str, tuple[str, bool]]
     """Those that name one sign: which, and whether it is there."""
 
     @classmethod
@@ -55,33 +58,39 @@ class Classes:
             absent = bool(used) and all(clause.polarity == "absent" for clause in used)
             # A "negative" lacks one disease, and may well have another.
             if len(used) == 1 and "negative" not in label.casefold():
-                signs[label] = INDEX[used[0].sign], not absent
+                signs[label] = used[0].sign, not absent
             if not absent and min(sum(there), len(there) - sum(there)) < _LEAST_FILMS:
                 tell(f"{label} is not learned: it needs {_LEAST_FILMS} training films with it and without.")
             elif not absent:
                 names.append(label)
         if not 0 < len(names) <= _MOST_CLASSES:
             raise DataError(f"There are {len(names)} classes to learn. There must be 1 to {_MOST_CLASSES}.")
-        return cls(names, signs)
+        return cls(replace(model.vocabulary, classes=tuple(names)), signs)
 
     def is_normal(self, record: Record) -> bool:
-        return {self.signs.get(label) for label in record.labels} == {(INDEX[ABNORMAL], False)}
+        return {self.signs.get(label) for label in record.labels} == {(ABNORMAL, False)}
 
     def targets(self, record: Record) -> np.ndarray:
         """For each sign and then each class: 1, 0, or NaN where the labels do not say."""
-        target = np.full(len(SIGNS), np.nan, np.float32)
-        target[CHECKED] = 0 if self.is_normal(record) else np.nan
+        vocabulary = self.vocabulary
+        target = np.full(len(vocabulary), np.nan, np.float32)
+        target[vocabulary.checked] = 0 if self.is_normal(record) else np.nan
         for sign, there in filter(None, map(self.signs.get, record.labels)):
-            target[[sign, INDEX[ABNORMAL]] if there else sign] = there
-        return np.append(target, [name in record.labels for name in self.names]).astype(np.float32)
+            target[vocabulary.index(sign)] = there
+            if there:
+                target[vocabulary.index(ABNORMAL)] = 1
+        return np.append(target, [name in record.labels for name in vocabulary.classes]).astype(np.float32)
 
 
 def _with_axes(model: Model, net: PatchNet, classes: Classes, seed: int) -> tuple[Tensor, Calibration]:
     """New anchors, at right angles to the rest. Each class starts as its sign, or as any abnormality."""
     anchors, calibration = model.scorer.anchors, model.scorer.calibration
-    drawn = torch.randn(len(classes.names), anchors.shape[1], generator=torch.Generator().manual_seed(seed))
+    vocabulary = classes.vocabulary
+    drawn = torch.randn(
+        len(vocabulary.classes), anchors.shape[1], generator=torch.Generator().manual_seed(seed)
+    )
     new = torch.linalg.qr(torch.cat([anchors, drawn]).T).Q.T[len(anchors) :].half().float()
-    like = [classes.signs.get(name, (INDEX[ABNORMAL],))[0] for name in classes.names]
+    like = [vocabulary.index(classes.signs.get(name, (ABNORMAL,))[0]) for name in vocabulary.classes]
     with torch.no_grad():
         for values in (net.project.weight, net.project.bias):
             values += (new.T @ (anchors[like] - new)).to(values.device) @ values
@@ -90,46 +99,55 @@ def _with_axes(model: Model, net: PatchNet, classes: Classes, seed: int) -> tupl
 
 
 def _training_set(films: list[TrainingFilm], classes: Classes) -> TrainingSet:
+    vocabulary = classes.vocabulary
     target = np.stack([classes.targets(film.record) for film in films])
-    kinds, counts = np.unique(target[:, len(SIGNS) :], axis=0, return_inverse=True, return_counts=True)[1:]
+    kinds, counts = np.unique(target[:, len(vocabulary) :], axis=0, return_inverse=True, return_counts=True)[
+        1:
+    ]
     # A class's map is what is asked for. A normal film's many absent signs must not drown it.
     weight = np.isfinite(target) * np.where(
-        np.arange(target.shape[1]) < len(SIGNS), 0.03, 1 / len(classes.names) ** 0.5
+        np.arange(target.shape[1]) < len(vocabulary), 0.03, 1 / len(vocabulary.classes) ** 0.5
     )
-    weight[:, : len(SIGNS)] *= np.where(target[:, : len(SIGNS)] == 1, 5, 1)
+    weight[:, : len(vocabulary)] *= np.where(target[:, : len(vocabulary)] == 1, 5, 1)
     clear = np.array([classes.is_normal(film.record) for film in films])
     full = np.ones(len(films), bool)
     return TrainingSet(
-        films, np.nan_to_num(target), weight.astype(np.float32), counts[kinds] ** -0.5, full, clear
+        vocabulary,
+        films,
+        np.nan_to_num(target),
+        weight.astype(np.float32),
+        counts[kinds] ** -0.5,
+        full,
+        clear,
     )
 
 
-def _boxed(shown: Sample, film: TrainingFilm, names: Sequence[str]) -> np.ndarray:
+def _boxed(sample: Sample, film: TrainingFilm, names: Sequence[str]) -> np.ndarray:
     """Where each class lies, or NaN if nobody drew it."""
-    grid = len(shown.anatomy.lung)
+    grid = len(sample.anatomy.lung)
     where = np.full((len(names), grid, grid), np.nan, np.float32)
     for label in film.boxes.keys() & set(names):
-        where[names.index(label)] = augment.warp(film.boxes[label], shown.how, grid, film.surveyed) / 255
+        where[names.index(label)] = augment.warp(film.boxes[label], sample.how, grid, film.surveyed) / 255
     return where
 
 
 def _teach(
     run: Run, model: Model, teacher: PatchNet, training_set: TrainingSet, steps: int, rate: float
 ) -> None:
-    [net], size, signs = model.image.patch_nets, model.config.size, len(SIGNS)
+    [net], size, signs = model.image.sign_model.nets, model.config.size, len(model.vocabulary)
     anchors = model.scorer.anchors.to(run.device)
     scale, offset = (values.to(run.device) for values in vars(model.scorer.calibration).values())
 
     def draw(random: Generator, _: float) -> list[Tensor]:
+        # A painted film is no longer its label's, so its targets get no weight.
         rows = [
             (
                 standardise(each.square),
                 standardise(augment.degrade(random, augment.random_contrast(random, each.square))),
-                search_areas(each.anatomy),
+                each.area,
                 training_set.target[each.index],
-                training_set.weight[each.index]
-                * (each.canvas is None),  # a painted film is no longer its label's
-                _boxed(each, training_set.films[each.index], list(model.classes)),
+                training_set.weight[each.index] * (each.canvas is None),
+                _boxed(each, training_set.films[each.index], model.vocabulary.classes),
             )
             for each in training_set.draw(random, _BATCH, size, 1)
         ]
@@ -150,7 +168,9 @@ def _teach(
             maps[:, signs:], boxes.nan_to_num(), boxes.isfinite().float()
         )
         return (
-            labelled / _BATCH + placed + apart(maps[:, :signs], wanted, area, torch.ones_like(scale[:signs]))
+            labelled / _BATCH
+            + placed
+            + map_distance(maps[:, :signs], wanted, area, torch.ones_like(scale[:signs]))
         )
 
     fit(run, "patches", net, draw, loss, steps, lambda name: rate if "backbone" in name else 6e-4, mixes)
@@ -158,20 +178,19 @@ def _teach(
 
 def _calibrated(model: Model, data: DataFolder, classes: Classes) -> Model:
     """The signs keep their teacher's scale. Each class is put at even odds. The references are new."""
-    seen, signs = seen_films(model.image, data.split("val"), any_view=False), len(SIGNS)
+    seen, signs = seen_films(model.image, data.split("val"), any_view=False), len(model.vocabulary)
     maps, calibration = FilmMaps.of(list(seen.values())), deepcopy(model.scorer.calibration)
-    for index, name in enumerate(model.classes, signs):
+    for index, name in enumerate(model.vocabulary.classes, signs):
         having = np.array([name in record.labels for record in seen])
         if min(having.sum(), (~having).sum()) >= _LEAST_FILMS:
             weight = np.where(having, 0.5 / having.sum(), 0.5 / (~having).sum())
-            line = from_labels(pool(maps.signs[:, index], maps.chest).numpy(), having, weight)
-            calibration.scale[index], calibration.offset[index] = line
+            fitted = platt_scaling(pool(maps.signs[:, index], maps.chest).numpy(), having, weight)
+            calibration.scale[index], calibration.offset[index] = fitted
     normal = np.array([classes.is_normal(record) for record in seen])
     if not normal.any():
-        abnormal = sign_logits(maps, calibration)[:, INDEX[ABNORMAL]].numpy()
+        abnormal = model.scorer.sign_logits(maps)[:, model.vocabulary.index(ABNORMAL)].numpy()
         normal = abnormal <= np.quantile(abnormal, 0.25)
-    films = list(seen.values())
-    kept = references(*([film for film, n in zip(films, normal, strict=True) if n == it] for it in (1, 0)))
+    kept = references([*compress(seen.values(), normal)], [*compress(seen.values(), ~normal)])
     return replace(model, scorer=replace(model.scorer, calibration=calibration, **kept))
 
 
@@ -179,7 +198,7 @@ def _report(model: Model, data: DataFolder) -> None:
     split = "test" if data.split("test") else "val"
     seen = seen_films(model.image, data.split(split), any_view=False)
     readings = model.read(seen.values(), model.trained)
-    for name, disease in zip(model.classes, model.trained, strict=True):
+    for name, disease in zip(model.vocabulary.classes, model.trained, strict=True):
         scores = np.array([reading.scores[disease.name] for reading in readings])
         for row in auroc_row(name, [r.patient for r in seen], [name in r.labels for r in seen], scores):
             tell("{}: {} {} ({}) on {} films".format(*row.cells()) + f" of the {split} split")
@@ -196,15 +215,16 @@ def tune(
     steps: int,
 ) -> Model:
     """`net` is a new backbone to start from, in place of the shipped one."""
-    teacher = shipped.image.patch_nets[0]
+    teacher = shipped.image.sign_model.nets[0]
     student = (net or deepcopy(teacher)).requires_grad_()
     anchors, calibration = _with_axes(shipped, student, classes, run.seed)
     model = replace(
         shipped,
         config=replace(shipped.config, patch_nets=(net_config,)),
-        image=replace(shipped.image, patch_nets=[student], anchors=anchors),
-        scorer=replace(shipped.scorer, anchors=anchors, calibration=calibration),
-        classes=classes.names,
+        image=replace(shipped.image, sign_model=SignModel([student], shipped.config.size, anchors)),
+        scorer=replace(
+            shipped.scorer, vocabulary=classes.vocabulary, anchors=anchors, calibration=calibration
+        ),
     )
     _teach(run, model, teacher, _training_set(films, classes), steps, 3e-4 if net else 1e-4)
     model = _calibrated(model, data, classes)

@@ -14,9 +14,8 @@ from torch.nn import functional as F
 from zsdx.data.grammar import ANY_WORD, Grammar, Segment
 from zsdx.data.shorthand import Shorthand
 from zsdx.language.clause import ATTRIBUTES, DISEASE_NAME, PLACE_ONLY
-from zsdx.language.network import KINDS, TextNet
+from zsdx.language.network import KINDS, SIGN_NAMES, TextNet
 from zsdx.language.sentences import words
-from zsdx.signs import INDEX, SIGNS
 from zsdx.training.loop import fit
 from zsdx.training.run import Run
 
@@ -30,7 +29,7 @@ def new_text_net(base: Path, seed: int) -> TextNet:
     torch.manual_seed(seed)
     net = TextNet(base)
     stock = SentenceTransformer(str(base), device="cpu")
-    names = F.normalize(stock.encode([sign.name for sign in SIGNS], convert_to_tensor=True))
+    names = F.normalize(stock.encode(list(SIGN_NAMES), convert_to_tensor=True))
     left, _, right = torch.linalg.svd(names.double(), full_matrices=False)
     net.anchors.copy_(left @ right)
     return net
@@ -47,7 +46,7 @@ def _slip(random: Generator, word: str) -> str:
 
 def _answers(segment: Segment) -> list[int]:
     said = vars(segment.place) | vars(segment)
-    placed = segment.kind in INDEX or segment.kind in (PLACE_ONLY, DISEASE_NAME)
+    placed = segment.kind in SIGN_NAMES or segment.kind in (PLACE_ONLY, DISEASE_NAME)
     attributes = [
         values.index(said[name]) if placed or name in ("polarity", "join") else _UNKNOWN
         for name, values in ATTRIBUTES.items()

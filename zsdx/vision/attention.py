@@ -4,16 +4,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zsdx.signs import SIGNS
+from zsdx.signs import Vocabulary
 from zsdx.vision.anatomy import Anatomy
 from zsdx.vision.framing import Floats
 
-IN_WALL = torch.tensor([float(sign.lies == "chest wall") for sign in SIGNS])
+
+def in_wall(vocabulary: Vocabulary) -> Tensor:
+    """1 for each sign that is looked for beyond the lungs and the mediastinum, and 0 for the rest."""
+    return torch.tensor([float(sign.lies == "chest wall") for sign in vocabulary])
 
 
-def search_areas(anatomy: Anatomy) -> Floats:
+def search_areas(anatomy: Anatomy, vocabulary: Vocabulary) -> Floats:
     """For each sign, where it is looked for. Lettering and shoulders are no evidence."""
-    return np.maximum(anatomy.chest, IN_WALL.numpy()[:, None, None])
+    return np.maximum(anatomy.chest, in_wall(vocabulary).numpy()[:, None, None])
 
 
 def pool(logits: Tensor, area: Tensor) -> Tensor:

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from scipy import ndimage
 from torch import Tensor
-from torch.nn import functional as F
 
 from zsdx.errors import FilmError
 from zsdx.films import Film
@@ -17,10 +16,11 @@ from zsdx.notices import Notice
 from zsdx.parallel import THREADS, on_each, side_by_side
 from zsdx.vision import framing
 from zsdx.vision.anatomy import Anatomy, locate
-from zsdx.vision.familiarity import Familiarity, second_looks
-from zsdx.vision.framing import Floats, Pixels, Window
-from zsdx.vision.networks import STRIDE, PatchNet, SurveyNet, as_batch
+from zsdx.vision.detectors import NoticeDetectors
+from zsdx.vision.framing import Floats, Window
+from zsdx.vision.networks import SurveyNet
 from zsdx.vision.precision import for_inference, one_core
+from zsdx.vision.sign_model import SignModel
 from zsdx.vision.survey import Admitted, admit
 
 MAP_SIDE = 128
@@ -66,78 +66,42 @@ class SeenFilm:
         return smooth * (values.max() / max(smooth.max(), 1e-30))
 
 
-@dataclass(frozen=True)
-class _Framed:
-    square: Pixels
-    lungs: Floats
-    anatomy: Anatomy
-
-
-@dataclass(frozen=True)
-class _Quick:
-    survey: SurveyNet
-    """At full precision: rounding would move the frame, and every score with it."""
-    patch_nets: list[PatchNet]
-
-
-def _over_lungs(features: Tensor, lungs: Tensor) -> Tensor:
-    weight = F.adaptive_avg_pool2d(lungs, features.shape[2]) + 0.05
-    even = F.layer_norm(features.permute(0, 2, 3, 1), features.shape[1:2]).flatten(1, 2)
-    return (weight.flatten(2) @ even)[:, 0] / weight.sum((2, 3))
-
-
 @dataclass(frozen=True, eq=False)
 class ImageEncoder:
+    """The gate (the survey network and the notices' detectors), then the sign model."""
+
     survey: SurveyNet
-    patch_nets: Sequence[PatchNet]
-    size: int
-    anchors: Tensor
-    familiarity: Familiarity
+    detectors: NoticeDetectors
+    sign_model: SignModel
 
     @cached_property
-    def _quick(self) -> _Quick:
-        low = [for_inference(net, low=True) for net in self.patch_nets]
-        return _Quick(for_inference(self.survey, low=False), low)
-
-    def _frame(self, admitted: Admitted) -> _Framed:
-        survey = admitted.survey
-        lungs = framing.outlines_in(survey.lungs, survey.window, survey.frame)
-        square = framing.cut(admitted.inner, survey.frame, self.size, gap=1.5)
-        return _Framed(square, lungs.max(axis=0), locate(lungs, self.size // STRIDE))
-
-    def _embed(self, framed: Sequence[_Framed]) -> tuple[Tensor, Tensor]:
-        maps, features = [], []
-        for net in self._quick.patch_nets:
-            pictures = as_batch(net, [net.greys(each.square) for each in framed])
-            anchors = self.anchors.to(pictures.device)
-            along = anchors @ net.project.weight, anchors @ net.project.bias
-            hidden, levels = net.forward_features(pictures)
-            maps.append(F.linear(hidden, *along))
-            if net.mirror:  # signs look the same in a mirror, and sides come from anatomy
-                maps.append(F.linear(net.forward_features(pictures.flip(3))[0], *along).flip(2))
-            lungs = as_batch(net, [each.lungs for each in framed])
-            features += [_over_lungs(level, lungs) for level in levels]
-        return torch.stack(maps).mean(0).permute(0, 3, 1, 2).cpu(), torch.cat(features, 1).cpu()
+    def _inference_survey(self) -> SurveyNet:
+        """At full precision: rounding would move the frame, and every score with it."""
+        return for_inference(self.survey, low=False)
 
     def _seen(self, admitted: Sequence[Admitted]) -> Iterator[SeenFilm]:
-        framed = [self._frame(film) for film in admitted]
-        looks = (
-            second_looks(self._quick.survey, [each.square for each in framed])
-            if self.familiarity.second_look
-            else [film.survey.looks for film in admitted]
-        )
-        patches, features = self._embed(framed)
-        for i, (film, how) in enumerate(zip(admitted, framed, strict=True)):
-            notes = (*film.film.notices, *self.familiarity.notes(film.film, looks[i]), *film.notes)
-            frame = film.survey.frame.moved(*film.offset)
+        surveys = [each.survey for each in admitted]
+        outlines = [framing.outlines_in(survey.lungs, survey.window, survey.frame) for survey in surveys]
+        lungs = [both.max(axis=0) for both in outlines]
+        squares = [
+            framing.cut(each.inner, each.survey.frame, self.sign_model.size, gap=1.5) for each in admitted
+        ]
+        maps = self.sign_model(squares, lungs)
+        for i, each in enumerate(admitted):
             yield SeenFilm(
-                film.film, notes, frame, patches[i].contiguous(), features[i].clone(), how.anatomy, how.lungs
+                each.film,
+                (*each.film.notices, *self.detectors.notes(each.film, each.survey.features), *each.notes),
+                each.survey.frame.moved(*each.offset),
+                maps.logits[i].contiguous(),
+                maps.features[i].clone(),
+                locate(outlines[i], self.sign_model.grid),
+                lungs[i],
             )
 
     def _see_some(self, any_view: bool, some: Sequence[Source | Film]) -> list[SeenFilm | FilmError]:
         films = [film.attempt() if isinstance(film, Source) else film for film in some]
         with torch.no_grad(), one_core():
-            judged = on_each(Film, films, partial(admit, self._quick.survey, any_view=any_view))
+            judged = on_each(Film, films, partial(admit, self._inference_survey, any_view=any_view))
             return on_each(Admitted, judged, self._seen)
 
     def see(self, films: Iterable[Source | Film], any_view: bool = False) -> Iterator[SeenFilm | FilmError]:

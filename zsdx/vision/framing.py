@@ -108,7 +108,7 @@ def standardise(square: Pixels) -> Floats:
     return np.clip((square - levels.mean()) / (levels.std() + 1e-3), -3, 3)
 
 
-GREYS = {"ranks": equalise, "levels": standardise}
+NORMALISATIONS = {"ranks": equalise, "levels": standardise}
 
 
 def resample(values: Floats, source: Window, target: Window, shape: tuple[int, int]) -> Floats:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from zsdx.config import PatchNetConfig
-from zsdx.vision.framing import GREYS, Floats
+from zsdx.vision.framing import NORMALISATIONS, Floats
 
 SURVEY_SIZE = 128
 VIEWS = ("frontal", "lateral", "other")
@@ -80,7 +80,7 @@ class PatchNet(nn.Module):
 
     def __init__(self, config: PatchNetConfig, dimensions: int, pretrained: bool = False) -> None:
         super().__init__()
-        self.greys, self.mirror, self.soften = GREYS[config.greys], config.mirror, config.soften
+        self.config, self.normalise = config, NORMALISATIONS[config.normalisation]
         self.backbone = _backbone(config.backbone, pretrained, 0.15)
         fine, middle, coarse = self.backbone.feature_info.channels()  # type: ignore[union-attr, operator]
         self.transformer = _is_transformer(config.backbone)
@@ -97,7 +97,7 @@ class PatchNet(nn.Module):
     def forward_features(self, pictures: Tensor) -> tuple[Tensor, list[Tensor]]:
         """What `project` takes, of shape (films, rows, columns, width), and the backbone's own features."""
         size = pictures.shape[-1]
-        if self.soften:
+        if self.config.blur:
             padded = F.pad(pictures, (1, 1, 1, 1), "replicate")
             rows = padded[..., :-2, :] + 2 * padded[..., 1:-1, :] + padded[..., 2:, :]
             pictures = (rows[..., :-2] + 2 * rows[..., 1:-1] + rows[..., 2:]) / 16

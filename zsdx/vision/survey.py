@@ -25,7 +25,7 @@ _AS_IT_IS, _ALTERED = 0.4, 0.8
 _LEAST_LUNG = 0.03
 _CELLS = 4
 
-Looks = list[Floats]
+SurveyFeatures = list[Floats]
 """The network's features at each of its depths, on a coarse grid over the lungs' frame."""
 
 
@@ -36,7 +36,7 @@ class Survey:
     """The patient's right and left lung over `window`, from 0 to 1."""
     frame: Window
     """The square around the lungs."""
-    looks: Looks
+    features: SurveyFeatures
     view: str
     fit: float
     """How surely it is a frontal chest, upright, and not a negative."""
@@ -48,7 +48,7 @@ def small(pixels: Pixels) -> Floats:
 
 
 @torch.inference_mode()
-def look(net: SurveyNet, pictures: Sequence[Pixels]) -> list[Survey]:
+def survey_pictures(net: SurveyNet, pictures: Sequence[Pixels]) -> list[Survey]:
     features = net.backbone(as_batch(net, [*map(small, pictures)]))
     lungs, view, turns, negative = (out.cpu() for out in net.judge(features))
     depths = [maps.cpu().numpy() for maps in features]
@@ -59,9 +59,9 @@ def look(net: SurveyNet, pictures: Sequence[Pixels]) -> list[Survey]:
     surveys = []
     for i, window in enumerate(map(framing.whole, pictures)):
         frame = framing.around_lungs(outlines[i], window)
-        looks = [framing.pooled(maps[i], window, frame, _CELLS) for maps in depths]
+        pooled = [framing.pooled(maps[i], window, frame, _CELLS) for maps in depths]
         surveys.append(
-            Survey(window, outlines[i], frame, looks, VIEWS[int(view[i].argmax())], float(fits[i]))
+            Survey(window, outlines[i], frame, pooled, VIEWS[int(view[i].argmax())], float(fits[i]))
         )
     return surveys
 
@@ -92,7 +92,7 @@ def _turned(film: Film, turns: int, negative: bool) -> tuple[Film, tuple[Notice,
 
 def attempts(net: SurveyNet, films: Sequence[tuple[Film, tuple[Notice, ...]]]) -> list[Admitted]:
     trimmed = [framing.trim(film.pixels) for film, _ in films]
-    surveys = look(net, [inner for inner, _, _ in trimmed])
+    surveys = survey_pictures(net, [inner for inner, _, _ in trimmed])
     return [
         Admitted(film, inner, (left, top), survey, notes)
         for (film, notes), (inner, left, top), survey in zip(films, trimmed, surveys, strict=True)

@@ -11,7 +11,6 @@ from zsdx.evaluation import accuracy
 from zsdx.language.clause import Disease
 from zsdx.library import exchange
 from zsdx.reports import wording
-from zsdx.signs import SIGNS
 
 
 def _add_sign(editor: Editor) -> None:
@@ -41,7 +40,7 @@ def _form(editor: Editor) -> None:
     signs, caution = st.columns(2)
     signs.selectbox(
         "Signs that the model knows",
-        SIGNS,
+        [sign for sign in model().vocabulary if sign.trained],
         None,
         lambda sign: sign.name + ("" if sign.checked else " (not checked)"),
         key="sign",

@@ -11,6 +11,7 @@ from scipy import stats
 from torch import Tensor
 
 from zsdx.data.datasets import NAMED, NORMAL, DataFolder, Record
+from zsdx.data.seen import seen_films
 from zsdx.data.targets import WITHHELD
 from zsdx.errors import DataError
 from zsdx.evaluation.generalised import asked, ausuc, check_withheld, harmonic, trade_off
@@ -20,8 +21,6 @@ from zsdx.evaluation.methods.problem import Method, Problem
 from zsdx.language.clause import Disease
 from zsdx.model.model import Model
 from zsdx.progress import track
-from zsdx.signs import SIGNS
-from zsdx.training.calibration import seen_films
 
 OURS = "Clause attention (ours)"
 _CLASSES = [NORMAL, *(label for label in NAMED if label not in WITHHELD), *WITHHELD]
@@ -41,12 +40,12 @@ def named(names: Sequence[str]) -> dict[str, Method]:
 
 def attributes(model: Model, disease: Disease) -> Tensor:
     """One vector for a description: how surely it has each sign and each place, and whether it is normal."""
-    signs, places = torch.zeros(len(SIGNS)), torch.zeros(len(_PLACES))
+    signs, places = torch.zeros(len(model.vocabulary)), torch.zeros(len(_PLACES))
     for clause in disease.clauses:
         if clause.embedding is not None:
             worth, said = _WORTH[clause.polarity], " ".join(clause.place.stated().values())
             signs = signs.maximum(
-                worth * (model.scorer.anchors[: len(SIGNS)] @ clause.embedding).round(decimals=2)
+                worth * (model.scorer.anchors[: len(model.vocabulary)] @ clause.embedding).round(decimals=2)
             )
             places = places.maximum(worth * torch.tensor([place in said for place in _PLACES]))
     return torch.cat([signs, places, torch.tensor([float(disease.is_of_absence)])])

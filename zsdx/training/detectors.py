@@ -12,13 +12,13 @@ from sklearn.linear_model import LogisticRegression
 from zsdx.data.datasets import DataFolder
 from zsdx.progress import track
 from zsdx.training.training_set import TrainingFilm, TrainingSet
-from zsdx.vision.familiarity import ADULT, Familiarity, layout, overall, texture
+from zsdx.vision.detectors import ADULT, NoticeDetectors, layout, overall, texture
 from zsdx.vision.framing import Floats, Pixels
 from zsdx.vision.networks import SurveyNet
-from zsdx.vision.survey import Looks, look
+from zsdx.vision.survey import SurveyFeatures, survey_pictures
 
 _YOUNG = 12
-# In films: to fit a line, to find what is usual, and the most that are measured.
+# In films: to fit a classifier, to find what is usual, and the most that are measured.
 _ENOUGH, _MANY, _MOST = 30, 1000, 2000
 # How sure a test must be, and the percentile of the training films that is still usual.
 _SURE_CHILD, _SURE_MIRRORED, _USUAL = 0.8, 0.95, 99.5
@@ -40,48 +40,57 @@ def _reframed(random: Generator, film: TrainingFilm) -> Pixels:
     return film.pixels[top : bottom + 1, left : right + 1]
 
 
-def _line(
-    measure: Callable[[Looks], Floats], wanted: list[Looks], others: list[Looks], sure: float
+def _classifier(
+    measure: Callable[[SurveyFeatures], Floats],
+    wanted: list[SurveyFeatures],
+    others: list[SurveyFeatures],
+    sure: float,
 ) -> np.ndarray:
-    both = np.array([measure(looks) for looks in wanted + others], float)
+    both = np.array([measure(features) for features in wanted + others], float)
     mean, spread = both.mean(0), both.std(0) + 1e-2
-    line = LogisticRegression(C=0.01, max_iter=500).fit(
+    classifier = LogisticRegression(C=0.01, max_iter=500).fit(
         (both - mean) / spread, np.arange(len(both)) < len(wanted)
     )
-    weights = line.coef_[0] / spread
-    return np.append(weights, line.intercept_[0] - weights @ mean - special.logit(sure))
+    weights = classifier.coef_[0] / spread
+    return np.append(weights, classifier.intercept_[0] - weights @ mean - special.logit(sure))
 
 
-def _usual(films: list[Looks]) -> np.ndarray:
+def _usual(films: list[SurveyFeatures]) -> np.ndarray:
     """The radius is set on other films than those that gave the shape."""
-    first, second = np.array_split(np.array([texture(looks) for looks in films], float), 2)
+    first, second = np.array_split(np.array([texture(features) for features in films], float), 2)
     shape = LedoitWolf().fit(first)
     radius = np.percentile(shape.mahalanobis(second), _USUAL) ** 0.5
     return np.vstack([shape.location_, np.linalg.cholesky(shape.precision_).T / radius])
 
 
-def fit_familiarity(data: DataFolder, training_set: TrainingSet, survey: SurveyNet) -> Familiarity:
+def fit_detectors(data: DataFolder, training_set: TrainingSet, survey: SurveyNet) -> NoticeDetectors:
     people = data.people()
     ages = np.array(
         [int(people.get(f.record.original_name, {}).get("Patient Age", ADULT)) for f in training_set.films]
     )
 
-    def looks_of(wanted: np.ndarray, mirror: bool = False) -> list[Looks]:
+    def features_of(wanted: np.ndarray, mirror: bool = False) -> list[SurveyFeatures]:
         """Of some films, and of reframed copies. Each film's are adjacent."""
-        random, looks = np.random.default_rng(0), []
+        random, features = np.random.default_rng(0), []
         chosen = random.permutation(np.flatnonzero(wanted))[:_MOST]
         for film in track([training_set.films[index] for index in chosen], "Measuring films"):
             pictures = [film.pixels, *(_reframed(random, film) for _ in range(_COPIES))]
-            looks += [seen.looks for seen in look(survey, [np.fliplr(p) if mirror else p for p in pictures])]
-        return looks
+            features += [
+                seen.features
+                for seen in survey_pictures(survey, [np.fliplr(p) if mirror else p for p in pictures])
+            ]
+        return features
 
     young, adult = ages < _YOUNG, ages >= ADULT
     child = mirrored = usual = np.empty(0)
     if min(young.sum(), adult.sum()) >= _ENOUGH:
-        child = _line(overall, looks_of(young), looks_of(adult), _SURE_CHILD)
+        child = _classifier(overall, features_of(young), features_of(adult), _SURE_CHILD)
     if (sharp := adult & training_set.full).sum() >= _MANY:
-        plain = looks_of(sharp)
-        mirrored, usual = _line(layout, looks_of(sharp, mirror=True), plain, _SURE_MIRRORED), _usual(plain)
-    return Familiarity(
+        plain = features_of(sharp)
+        mirrored, usual = (
+            _classifier(layout, features_of(sharp, mirror=True), plain, _SURE_MIRRORED),
+            _usual(plain),
+        )
+    return NoticeDetectors(
         torch.tensor(child).float(), torch.tensor(mirrored).float(), torch.tensor(usual).float()
     )
