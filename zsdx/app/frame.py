@@ -4,7 +4,7 @@ from importlib import import_module
 
 import streamlit as st
 
-from zsdx.app import access, markup, widgets
+from zsdx.app import access, downloads, markup, scripts, widgets
 from zsdx.app.session import Session, current
 from zsdx.config import DISCLAIMER
 from zsdx.errors import ModelError
@@ -39,7 +39,7 @@ def _choose_film(session: Session) -> None:
         options=order,
         format_func=worklist.label,
     )
-    back, forward = st.columns(2)
+    back, forward = st.container(key="repeatable").columns(2)
     at = order.index(worklist.current)
     for column, label, step in ((back, "Previous", -1), (forward, "Next", 1)):
         there = 0 <= at + step < len(order)
@@ -74,6 +74,9 @@ def show() -> None:
     session.shelf.refresh()
     try:
         session.editor.act()
+        with st.container(key="corner"):
+            scripts.mount("double_click")
+            downloads.deliver()
         with st.sidebar:
             _sidebar(session)
         opened.run()

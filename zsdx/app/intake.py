@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from zsdx.app import markup, server
+from zsdx.app import markup, server, widgets
 from zsdx.app.loaded import model
 from zsdx.app.worklist import Worklist
 from zsdx.films.sources import in_upload
@@ -14,7 +14,7 @@ def uploader(worklist: Worklist, label: str, name: str, folder: bool = False) ->
     key = f"{name}{worklist.uploads}{folder}"
 
     def take() -> None:
-        if files := server.hand_over(st.session_state[key]):
+        if files := server.hand_over(widgets.entered(key)):
             worklist.take(source for file in files for source in in_upload(*file))
 
     # No `type`: DICOM files often have no extension.

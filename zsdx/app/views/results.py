@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from zsdx.app import exports, figures, markup, viewer, widgets
+from zsdx.app import downloads, exports, figures, markup, viewer, widgets
 from zsdx.app.session import Session
 from zsdx.app.views import table
 from zsdx.reports import wording
@@ -31,20 +31,14 @@ def _report(session: Session, reading: Reading) -> None:
             help="Leaves out the patient, the dates and the file's name. Text burnt into the picture stays.",
         )
     with st.container(horizontal=True):
-        st.download_button(
+        downloads.button(
             "Download PDF report",
-            lambda: exports.pdf([(item, reading)], session.deidentify),
-            "zsdx-report.pdf",
-            "application/pdf",
+            lambda: downloads.File("zsdx-report.pdf", exports.pdf([(item, reading)], session.deidentify)),
             type="primary",
-            on_click="ignore",
         )
-        st.download_button(
+        downloads.button(
             "DICOM for PACS",
-            lambda: exports.dicom(item, reading),
-            "zsdx-dicom.zip",
-            "application/zip",
-            on_click="ignore",
+            lambda: downloads.File("zsdx-dicom.zip", exports.dicom(item, reading)),
             disabled=session.deidentify or not reading.film.in_study,
             help="For DICOM films only. It joins the patient's study, so it cannot be de-identified.",
         )
