@@ -48,3 +48,7 @@ class LibraryError(ZsdxError):
 
 class ExportError(ZsdxError):
     """A reading that cannot be exported in the form that was asked for."""
+
+
+class WriteError(ZsdxError):
+    """A file that cannot be written. Any earlier file of that name is as it was."""
