@@ -5,8 +5,12 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
 from itertools import chain, islice
 from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -15,6 +19,26 @@ U = TypeVar("U")
 THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 16)
 # In chunks for each thread: enough to keep it busy while the caller works on earlier results.
 _AHEAD = 4
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Keep this thread's torch to one core. It also serves as a decorator.
+
+    torch's threads spin while they wait for each other at the end of every operation, so a run of small
+    operations crawls as soon as another program has one of the cores. `torch.set_num_threads` would
+    change the caller's setting, and bind later threads too.
+    """
+    import torch
+
+    torch.get_num_threads()  # torch sets a thread's count when it is first asked
+    with _openmp().limit(limits=1):
+        yield
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:

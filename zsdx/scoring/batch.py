@@ -10,6 +10,7 @@ from torch import Tensor
 
 from zsdx.errors import DescriptionError
 from zsdx.language.clause import Disease
+from zsdx.parallel import one_core
 from zsdx.scoring.combine import Found, Match, contrast, references
 from zsdx.scoring.evidence import strongest
 from zsdx.scoring.explanation import Explanation
@@ -18,7 +19,6 @@ from zsdx.scoring.reading import NONE_OF_THESE, NORMAL, Lazy, Reading
 from zsdx.scoring.scorer import Scorer
 from zsdx.signs import ABNORMAL
 from zsdx.vision.encoder import SeenFilm
-from zsdx.vision.precision import one_core
 
 # Heatmaps and places are worked out for this many films at once, which costs little more than one.
 _BLOCK = 64

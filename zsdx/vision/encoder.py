@@ -13,13 +13,13 @@ from zsdx.errors import FilmError
 from zsdx.films import Film
 from zsdx.films.sources import Source
 from zsdx.notices import Notice
-from zsdx.parallel import THREADS, on_each, side_by_side
+from zsdx.parallel import THREADS, on_each, one_core, side_by_side
 from zsdx.vision import framing
 from zsdx.vision.anatomy import Anatomy, locate
 from zsdx.vision.detectors import NoticeDetectors
 from zsdx.vision.framing import Floats, Window
 from zsdx.vision.networks import SurveyNet
-from zsdx.vision.precision import for_inference, one_core
+from zsdx.vision.precision import for_inference
 from zsdx.vision.sign_model import SignModel
 from zsdx.vision.survey import Admitted, admit
 

@@ -1,13 +1,9 @@
 """Which device computes, and how it does its arithmetic."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from copy import deepcopy
-from functools import cache
 from typing import Any, TypeVar
 
 import torch
-from threadpoolctl import ThreadpoolController
 from timm.layers import GELU, Mlp
 from torch import Tensor, nn
 
@@ -24,19 +20,6 @@ def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-
-
-@cache
-def _openmp() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="openmp")
-
-
-@contextmanager
-def one_core() -> Iterator[None]:
-    """Keep this thread's torch to one core. `torch.set_num_threads` would bind later threads too."""
-    torch.get_num_threads()  # torch sets a thread's count when it is first asked
-    with _openmp().limit(limits=1):
-        yield
 
 
 class _Packed(nn.Module):
