@@ -33,7 +33,7 @@ def _asked(job: Job) -> bytes:
         (
             disease.name,
             [clause.to_json() for clause in disease.clauses],
-            sorted((e.having, round(float(e.profile.sum()), 1)) for e in examples_of(disease)),
+            sorted((e.having, e.checksum) for e in examples_of(disease)),
         )
         for disease in job.diseases
     ]

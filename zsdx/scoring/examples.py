@@ -26,6 +26,11 @@ class Example:
     encoder: str
     """A digest of the patch networks, which alone give its features their meaning."""
 
+    @property
+    def checksum(self) -> float:
+        """Tells films apart, and is coarse enough to be the same whenever this one is seen again."""
+        return round(float(self.maps.signs.mean((2, 3)).sum()), 1)
+
     def is_of(self, features: Tensor) -> bool:
         own = self.maps.features[0]
         return own.shape == features.shape and bool((own - features).square().mean().sqrt() < _SAME_FILM)
