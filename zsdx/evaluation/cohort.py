@@ -1,5 +1,6 @@
 """A set of labelled films that the model has seen once, and can be asked about many times."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -49,6 +50,11 @@ class Cohort:
         kept = [index for index, record in enumerate(self.records) if wanted(record)]
         return Cohort(self.model, [self.records[i] for i in kept], [self.seen[i] for i in kept])
 
+    def sample(self, most: int) -> "Cohort":
+        """Up to that many films, evenly spread."""
+        stride = math.ceil(len(self.records) / most) or 1
+        return Cohort(self.model, self.records[::stride], self.seen[::stride])
+
     def truth(self, test: Callable[[Record], object]) -> np.ndarray:
         return np.array([bool(test(record)) for record in self.records], bool)
 
@@ -61,24 +67,30 @@ class Cohort:
         return every
 
     def of_disease(self, disease: Disease) -> np.ndarray:
-        return self._with_refused(self._batch.scores(disease))
+        """Its score on each film, or NaN where the film was refused."""
+        return self._with_refused(self._batch.scores(disease) if any(self.seen) else [])
+
+    def scores(self, description: str) -> np.ndarray:
+        """All NaN if the description is refused."""
+        try:
+            [disease] = self._described([description])
+        except DescriptionError:
+            return np.full(len(self.seen), np.nan)
+        return self.of_disease(disease)
 
     def novelty(self, *descriptions: str) -> np.ndarray:
         return self._with_refused(self._batch.novelty(self._described(descriptions)))
 
+    def read(self, diseases: Sequence[Disease]) -> list[Reading | None]:
+        readings = iter(self._batch.read(diseases) if any(self.seen) else [])
+        return [next(readings) if film else None for film in self.seen]
+
     def readings(self, *descriptions: str) -> list[Reading | None]:
-        """Each description is its own name: "0", "1" and so on."""
+        """Each description is named by its position: "0", "1" and so on."""
         try:
-            diseases = self._described(descriptions)
+            return self.read(self._described(descriptions))
         except DescriptionError:
             return [None] * len(self.seen)
-        read = iter(self._batch.read(diseases) if any(self.seen) else [])
-        return [next(read) if film else None for film in self.seen]
-
-    def scores(self, description: str) -> np.ndarray:
-        return np.array(
-            [reading.scores["0"] if reading else np.nan for reading in self.readings(description)]
-        )
 
     def preference(self, first: str, second: str) -> np.ndarray:
         """The first description's share of what the differential gives the two."""

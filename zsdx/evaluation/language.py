@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from zsdx.evaluation.accuracy import Row
+from zsdx.evaluation.results import Level, Row
+from zsdx.evaluation.terms import Measure
 from zsdx.evaluation.measures import mean_row
 from zsdx.model.model import Model
 from zsdx.progress import track
@@ -37,13 +38,14 @@ def reports(model: Model, rows: Sequence[dict[str, str]]) -> Iterator[Row]:
             side = _sides({word for tag in tagged for word in tag})
             if side and present and sign != "enlarged heart":
                 sides.append((row["uid"], side == _sides({clause.place.side for clause in present})))
-    for name, wanted in (
-        ("Polarity on Open-I reports", (True, False)),
-        ("- signs tagged present", (True,)),
-        ("- signs not tagged", (False,)),
+    for name, wanted, level in (
+        ("Polarity on Open-I reports", (True, False), Level.MAIN),
+        ("signs tagged present", (True,), Level.DETAIL),
+        ("signs not tagged", (False,), Level.DETAIL),
     ):
         cases = [(uid, truth == answer) for uid, truth, answer in polarity if truth in wanted]
-        yield from mean_row(name, "share correct", [uid for uid, _ in cases], [right for _, right in cases])
+        uids, right = [uid for uid, _ in cases], [right for _, right in cases]
+        yield from mean_row(name, Measure.CORRECT, uids, right, level)
     yield from mean_row(
-        "Side on Open-I reports", "share correct", [uid for uid, _ in sides], [right for _, right in sides]
+        "Side on Open-I reports", Measure.CORRECT, [uid for uid, _ in sides], [right for _, right in sides]
     )

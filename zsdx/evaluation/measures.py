@@ -6,7 +6,8 @@ import numpy as np
 from scipy import stats
 from sklearn.metrics import roc_curve
 
-from zsdx.evaluation.accuracy import Row
+from zsdx.evaluation.results import Level, Row
+from zsdx.evaluation.terms import Measure
 
 _DRAWS = 1000
 Statistic = Callable[[np.ndarray], float]
@@ -20,9 +21,10 @@ def thinned(points: np.ndarray, most: int = 60) -> list[list[float]]:
 
 def bootstrap(
     name: str,
-    measure: str,
+    measure: Measure,
     patients: Sequence[str],
     statistic: Statistic,
+    level: Level = Level.MAIN,
     count: str = "",
     curve: Sequence[Sequence[float]] = (),
 ) -> list[Row]:
@@ -34,7 +36,7 @@ def bootstrap(
     draws = [statistic(np.repeat(np.arange(len(patients)), row[owner])) for row in times]
     low, high = np.nanpercentile(draws, [2.5, 97.5])
     return [
-        Row(name, measure, float(value), float(low), float(high), count or str(len(patients)), curve=curve)
+        Row(name, measure, float(value), float(low), float(high), count or str(len(patients)), level, curve)
     ]
 
 
@@ -44,11 +46,13 @@ def _worst_if_refused(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 def auroc(truth: np.ndarray, scores: np.ndarray) -> float:
     """A NaN score is a refused film, which counts as the worst possible answer."""
-    having, lacking = int(truth.sum()), int((~truth).sum())
-    if not having or not lacking:
+    if truth.all() or not truth.any():
         return np.nan
-    ranks = stats.rankdata(_worst_if_refused(truth, scores))
-    return float((ranks[truth].sum() - having * (having + 1) / 2) / (having * lacking))
+    scores = _worst_if_refused(truth, scores)
+    having, lacking = scores[truth], np.sort(scores[~truth])
+    # It is called for every bootstrap draw, and scikit-learn's checks take longer than the sum.
+    beaten = np.searchsorted(lacking, having, "left") + np.searchsorted(lacking, having, "right")
+    return float(beaten.mean() / (2 * len(lacking)))
 
 
 def auroc_row(
@@ -56,6 +60,7 @@ def auroc_row(
     patients: Sequence[str],
     truth: Sequence[bool] | np.ndarray,
     scores: np.ndarray,
+    level: Level = Level.MAIN,
     plot: bool = False,
 ) -> list[Row]:
     has = np.asarray(truth, bool)
@@ -63,9 +68,10 @@ def auroc_row(
     curve = thinned(np.stack(roc_curve(has, _worst_if_refused(has, scores))[:2], 1)) if plot else []
     return bootstrap(
         name,
-        "AUROC",
+        Measure.AUROC,
         patients,
         lambda i: auroc(has[i], scores[i]),
+        level,
         f"{has.sum()} against {(~has).sum()}",
         curve,
     )
@@ -82,19 +88,19 @@ def mean_auroc(truths: Sequence[np.ndarray], scores: Sequence[np.ndarray]) -> St
 
 
 def mean_row(
-    name: str, measure: str, patients: Sequence[str], values: Sequence[float] | np.ndarray
+    name: str, measure: Measure, patients: Sequence[str], values: Sequence[float] | np.ndarray, level: Level = Level.MAIN
 ) -> list[Row]:
     array = np.asarray(values, float)
-    return bootstrap(name, measure, patients, lambda i: float(array[i].mean()))
+    return bootstrap(name, measure, patients, lambda i: float(array[i].mean()), level)
 
 
-def spearman_row(name: str, patients: Sequence[str], first: np.ndarray, second: np.ndarray) -> list[Row]:
+def spearman_row(name: str, patients: Sequence[str], first: np.ndarray, second: np.ndarray, level: Level = Level.MAIN) -> list[Row]:
     """A NaN in `second` is a refused film, which counts as showing nothing."""
     if len(patients) < 3:
         return []
     filled = np.nan_to_num(second)
     return bootstrap(
-        name, "Spearman", patients, lambda i: float(stats.spearmanr(first[i], filled[i]).statistic)
+        name, Measure.SPEARMAN, patients, lambda i: float(stats.spearmanr(first[i], filled[i]).statistic), level
     )
 
 

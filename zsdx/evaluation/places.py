@@ -7,7 +7,8 @@ from scipy import ndimage
 
 from zsdx.data.datasets import NAMED, Box, Record
 from zsdx.data.targets import NORMAL, RSNA_OPACITY
-from zsdx.evaluation.accuracy import Row
+from zsdx.evaluation.results import Level, Row
+from zsdx.evaluation.terms import Measure
 from zsdx.evaluation.cohort import Cohort, lung_outline
 from zsdx.evaluation.measures import auroc_row, bootstrap, mean_row, spearman_row
 from zsdx.evaluation.seen import name_of
@@ -21,7 +22,7 @@ def _boxes(record: Record, label: str) -> list[Box]:
 def peaks(films: Cohort) -> Iterator[Row]:
     labels, patients, hits = [], [], []
     for label in NAMED:
-        boxed = films.where(lambda record, label=label: _boxes(record, label))  # type: ignore[misc]
+        boxed = films.where(lambda record: _boxes(record, label))
         for record, reading in zip(boxed.records, boxed.readings(name_of(label)), strict=True):
             x, y = reading.peaks["0"] if reading else (-1, -1)
             labels.append(label)
@@ -29,14 +30,14 @@ def peaks(films: Cohort) -> Iterator[Row]:
             hits.append(any(b.x <= x <= b.x + b.w and b.y <= y <= b.y + b.h for b in _boxes(record, label)))
     classes, hit = np.array(labels), np.array(hits)
     yield from bootstrap(
-        "Heatmap peak inside NIH's box",
-        "mean share",
+        "Heatmap peak inside NIH's box, mean of the labels",
+        Measure.CORRECT,
         patients,
         lambda i: float(np.mean([hit[i][classes[i] == c].mean() for c in set(classes[i])])),
     )
     for label in dict.fromkeys(labels):
         yield from mean_row(
-            f"- {label}", "share", np.array(patients)[classes == label].tolist(), hit[classes == label]
+            label, Measure.CORRECT, np.array(patients)[classes == label].tolist(), hit[classes == label], Level.DETAIL
         )
 
 
@@ -76,29 +77,29 @@ def words(films: Cohort) -> Iterator[Row]:
     ).T
     outward, down = np.array([*map(_in_lungs, single.seen, x, y)]).T
 
-    def lead(first: str, second: str) -> np.ndarray:
+    def log_ratio(first: str, second: str) -> np.ndarray:
         return np.log(single.scores(f"Consolidation {first}") / single.scores(f"Consolidation {second}"))
 
     yield from mean_row(
         '"Left" against "right", on films with one box',
-        "share correct",
+        Measure.CORRECT,
         single.patients,
-        lead("in the left lung", "in the right lung") * (x - 0.5) > 0,
+        log_ratio("in the left lung", "in the right lung") * (x - 0.5) > 0,
     )
-    for title, in_lungs, on_film, leads in (
-        ('"Upper" against "lower"', -down, -y, lead("in the upper zones", "in the lower zones")),
+    for title, in_lungs, on_film, ratios in (
+        ('"Upper" against "lower"', -down, -y, log_ratio("in the upper zones", "in the lower zones")),
         (
             '"Peripheral" against "central"',
             outward,
             np.abs(x - 0.5),
-            lead("at the periphery", "around the hila"),
+            log_ratio("at the periphery", "around the hila"),
         ),
     ):
-        for name, place in (
-            (f"{title}, by the box's place in the lungs", in_lungs),
-            ("- by its place on the film", on_film),
+        for name, place, level in (
+            (f"{title}, by the box's place in the lungs", in_lungs, Level.MAIN),
+            ("by its place on the film", on_film, Level.DETAIL),
         ):
-            yield from auroc_row(name, single.patients, place > np.median(place), leads)
+            yield from auroc_row(name, single.patients, place > np.median(place), ratios, level)
 
 
 def outlines(films: Cohort) -> Iterator[Row]:
@@ -120,7 +121,7 @@ def outlines(films: Cohort) -> Iterator[Row]:
     sick = ~drawn.truth(lambda record: NORMAL in record.labels)
     yield from mean_row(
         "Lung outline on diseased films, outside the heart",
-        "Dice",
+        Measure.DICE,
         np.array(drawn.patients)[sick].tolist(),
         np.array(dice)[sick],
     )

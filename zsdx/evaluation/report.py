@@ -1,15 +1,16 @@
 """Running the whole evaluation."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 
 from zsdx.data.datasets import DataFolder
 from zsdx.errors import DataError
-from zsdx.evaluation import generalised, language, library, local, places, seen, unseen
-from zsdx.evaluation.accuracy import GENERALISED, Results, Row
+from zsdx.evaluation import generalised, language, library, local, notices, places, seen, unseen
+from zsdx.evaluation.results import Results, Row
+from zsdx.evaluation.terms import Section
 from zsdx.evaluation.cohort import Cohort
-from zsdx.evaluation.measures import mean_row
 from zsdx.model.model import Model
 
 
@@ -21,24 +22,6 @@ def read_descriptions(path: Path | None, data: Path) -> dict[str, str]:
         return tomllib.loads(path.read_text("utf-8-sig")) if path else {}
     except ValueError as error:
         raise DataError(f"{path} cannot be read: {error}") from None
-
-
-def _told(title: str, films: Cohort, notice: str) -> Iterator[Row]:
-    told = [bool(film and notice in " ".join(film.notes)) for film in films.seen]
-    yield from mean_row(title, "share", films.patients, told)
-
-
-def _gate(cohorts: Mapping[str, Cohort]) -> Iterator[Row]:
-    for name, cohort in cohorts.items():
-        for kind, frontal in (("Frontal films", True), ("Laterals and other body parts", False)):
-            part = cohort.where(lambda record, frontal=frontal: record.frontal == frontal)  # type: ignore[misc]
-            yield from mean_row(
-                f"{kind} in {name}", "share refused", part.patients, [film is None for film in part.seen]
-            )
-            if frontal:
-                for notice in ("a child's film", "unlike the training films", "mirrored"):
-                    yield from _told(f"- said to be {notice}", part, notice)
-                yield from _told("- said to be mirrored, when they are", part.mirrored(), "mirrored")
 
 
 def evaluate(
@@ -64,27 +47,27 @@ def evaluate(
         if int(row["uid"]) % 2 == (split == "val") and row["MeSH"] != "No Indexing"
     ]
     external = cohorts.get("external")
-    sections = {
-        "Unseen diseases": list(unseen.diseases(new, data, words)) if new else [],
-        "Seen conditions": list(seen.signs(films)),
-        "Groups": [
-            *seen.groups(films, data),
-            *seen.drains(films),
-            *(seen.children(external) if external else []),
-        ],
-        "Following the words": [*seen.wordings(films), *language.reports(model, reports)],
-        "Place": [*places.peaks(films), *places.words(films), *(places.outlines(new) if new else [])],
-        "Built-in diseases": [
-            *library.diseases(films, new),
-            *(library.best_fits(new) if new else []),
-            *library.alerts(films),
-        ],
-        "A few examples": list(local.few_shots(films, new, external, words)),
-        "Adapting to a site": list(local.sites(new, external, words)),
-        "Undescribed diseases": list(local.open_set(films, new)),
-        GENERALISED: list(
-            generalised.rows(Cohort.of(withheld, data.split(split), split), words) if withheld else []
+    sections: dict[str, Iterable[Row]] = {
+        Section.BUILT_IN: chain(library.diseases(films, new), library.best_fits(new) if new else []),
+        Section.UNSEEN: unseen.diseases(new, data, words) if new else [],
+        Section.SEEN: seen.signs(films),
+        Section.GROUPS: chain(
+            seen.groups(films, data), seen.drains(films), seen.children(external) if external else []
         ),
-        "Refusals and notices": list(_gate(cohorts)),
+        Section.WORDS: chain(seen.wordings(films), language.reports(model, reports)),
+        Section.PLACE: chain(places.peaks(films), places.words(films), places.outlines(new) if new else []),
+        Section.EXAMPLES: local.few_shots(films, new, external, words),
+        Section.SITES: local.sites(new, external, words),
+        Section.UNDESCRIBED: local.open_set(films, new),
+        Section.NOTICES: notices.rows(cohorts),
     }
-    return Results(model.version, split, {title: rows for title, rows in sections.items() if rows})
+    if withheld:
+        sections[Section.GENERALISED] = generalised.rows(Cohort.of(withheld, data.split(split), split), words)
+    measured = {title: list(rows) for title, rows in sections.items()}
+    return Results(
+        model.version,
+        split,
+        {title: rows for title, rows in measured.items() if rows},
+        library.detections(films, new),
+        withheld.version if withheld else "",
+    )

@@ -9,7 +9,8 @@ import numpy as np
 from zsdx.data.datasets import NAMED, DataFolder, Record
 from zsdx.data.grammar import load_phrases
 from zsdx.data.targets import NORMAL, RSNA_OPACITY, population
-from zsdx.evaluation.accuracy import Row
+from zsdx.evaluation.results import Level, Row
+from zsdx.evaluation.terms import Measure
 from zsdx.evaluation.cohort import Cohort
 from zsdx.evaluation.measures import (
     auroc,
@@ -45,23 +46,24 @@ def _calibration(
             for truth, score in zip(truths, scores, strict=True)
         ]
 
-    weight, said, was = np.sum(binned(np.arange(len(patients))), 0)
+    weight, scored, observed = np.sum(binned(np.arange(len(patients))), 0)
     yield from bootstrap(
-        "Seven signs together, in the calibration mix",
-        "calibration error",
+        "Seven signs together, where a third of films have the sign",
+        Measure.CALIBRATION_ERROR,
         patients,
         lambda i: calibration_error(np.sum(binned(i), 0)),
-        curve=(np.stack([said, was], 1)[weight > 0] / weight[weight > 0, None]).round(3).tolist(),
+        curve=(np.stack([scored, observed], 1)[weight > 0] / weight[weight > 0, None]).round(3).tolist(),
     )
     for name, mixed in (
-        ("- mean of each sign's own", True),
-        ("- the same, at these films' own prevalence", False),
+        ("mean of each sign's own", True),
+        ("the same, at these films' own prevalence", False),
     ):
         yield from bootstrap(
             name,
-            "calibration error",
+            Measure.CALIBRATION_ERROR,
             patients,
-            lambda i, mixed=mixed: float(np.mean([*map(calibration_error, binned(i, mixed))])),  # type: ignore[misc]
+            lambda i: float(np.mean([*map(calibration_error, binned(i, mixed))])),
+            Level.DETAIL,
         )
 
 
@@ -70,10 +72,10 @@ def signs(films: Cohort) -> Iterator[Row]:
     scores = [expert.scores(label) for label in SEVEN]
     normal = expert.truth(lambda record: NORMAL in record.expert_labels)
     yield from bootstrap(
-        "Seven signs, by radiologists' labels", "mean AUROC", expert.patients, mean_auroc(truths, scores)
+        "Seven signs, by radiologists' labels", Measure.MEAN_AUROC, expert.patients, mean_auroc(truths, scores)
     )
     for label, truth, score in zip(SEVEN, truths, scores, strict=True):
-        yield from auroc_row(f"- {label}", expert.patients, truth, score, plot=True)
+        yield from auroc_row(label, expert.patients, truth, score, Level.DETAIL, plot=True)
     yield from _calibration(expert.patients, truths, scores, normal)
     yield from auroc_row(
         "Normal against abnormal",
@@ -91,10 +93,10 @@ def signs(films: Cohort) -> Iterator[Row]:
     truths = [np.array([label in record.labels for record in films.records], bool) for label in NAMED]
     scores = [films.scores(name_of(label)) for label in NAMED]
     yield from bootstrap(
-        "NIH's fourteen labels, mined from reports", "mean AUROC", films.patients, mean_auroc(truths, scores)
+        "NIH's fourteen labels, mined from reports", Measure.MEAN_AUROC, films.patients, mean_auroc(truths, scores)
     )
     for label, truth, score in zip(NAMED, truths, scores, strict=True):
-        yield from auroc_row(f"- {label}", films.patients, truth, score)
+        yield from auroc_row(label.replace("_", " "), films.patients, truth, score, Level.DETAIL)
 
 
 def groups(films: Cohort, data: DataFolder) -> Iterator[Row]:
@@ -115,22 +117,22 @@ def groups(films: Cohort, data: DataFolder) -> Iterator[Row]:
         inside = np.array([group in memberships(record) for record in expert.records], bool)
         statistic = mean_auroc([truth[inside] for truth in truths], [score[inside] for score in scores])
         yield from bootstrap(
-            f"Seven signs, {group}", "mean AUROC", np.array(expert.patients)[inside].tolist(), statistic
+            f"Seven signs, {group}", Measure.MEAN_AUROC, np.array(expert.patients)[inside].tolist(), statistic
         )
     # Every film that radiologists labelled is PA, so the views are compared on the mined labels.
     for view in ("PA", "AP"):
-        part = films.where(lambda record, view=view: record.view == view)  # type: ignore[misc]
+        part = films.where(lambda record: record.view == view)
         truths = [np.array([label in record.labels for record in part.records], bool) for label in SEVEN]
         statistic = mean_auroc(truths, [part.scores(label) for label in SEVEN])
-        yield from bootstrap(f"Seven signs by mined labels, {view}", "mean AUROC", part.patients, statistic)
+        yield from bootstrap(f"Seven signs by mined labels, {view}", Measure.MEAN_AUROC, part.patients, statistic)
 
 
 def drains(films: Cohort) -> Iterator[Row]:
     """A model that finds the drain, and not the air, does well on the first row only."""
     for kind, names in tomllib.loads((files(__package__) / "drains.toml").read_text("utf-8")).items():
         part = films.where(
-            lambda r, names=names: (
-                r.original_name in names  # type: ignore[misc]
+            lambda r: (
+                r.original_name in names
                 or (r.expert_labels and "Pneumothorax" not in r.expert_labels)
             )
         )
@@ -150,7 +152,7 @@ def wordings(films: Cohort) -> Iterator[Row]:
     negated = [expert.scores(f"No {label.lower()}.") for label in SEVEN]
     yield from bootstrap(
         '"No effusion" and the like, against films without the sign',
-        "worst AUROC",
+        Measure.WORST_AUROC,
         expert.patients,
         lambda i: float(np.min([auroc(~t[i], s[i]) for t, s in zip(truths, negated, strict=True)])),
     )
@@ -168,8 +170,8 @@ def wordings(films: Cohort) -> Iterator[Row]:
     )
     yield from bootstrap(
         "A sign in words that were never trained on",
-        "AUROC lost",
+        Measure.AUROC_LOST,
         expert.patients,
         lambda i: by_name(i) - by_wording(i),
-        f"{len(pairs)} wordings",
+        count=f"{len(pairs)} wordings",
     )

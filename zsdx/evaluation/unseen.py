@@ -6,7 +6,7 @@ import numpy as np
 
 from zsdx.data.datasets import DataFolder, Record
 from zsdx.data.targets import NORMAL
-from zsdx.evaluation.accuracy import Row
+from zsdx.evaluation.results import Level, Row
 from zsdx.evaluation.cohort import Cohort
 from zsdx.evaluation.measures import auroc_row, spearman_row
 
@@ -17,27 +17,29 @@ _PLAIN = "Opacity"
 _ZONES = [f"{side} {zone} zone" for side in ("right", "left") for zone in ("upper", "middle", "lower")]
 
 
-def _row(name: str, films: Cohort, label: str, ask: Callable[[Cohort], np.ndarray]) -> list[Row]:
+def _row(name: str, films: Cohort, label: str, scores: np.ndarray, level: Level) -> list[Row]:
     having = films.truth(lambda record: label in record.labels)
-    return auroc_row(name, films.patients, having, ask(films), plot=not name.endswith(("alone", "words")))
+    return auroc_row(name, films.patients, having, scores, level, plot=level is not Level.DETAIL)
 
 
-def _controlled(
+def _with_controls(
     title: str,
     label: str,
     films: Cohort,
     blanked: Cohort,
-    ask: Callable[[Cohort, str], np.ndarray],
+    score: Callable[[Cohort, str], np.ndarray],
     words: str,
     wrong: str,
 ) -> Iterator[Row]:
-    yield from _row(title, films, label, lambda c: ask(c, words))
-    yield from _row("- control: the wrong description", films, label, lambda c: ask(c, wrong))
-    yield from _row('- control: the score of plain "opacity"', films, label, lambda c: c.scores(_PLAIN))
-    yield from _row("- control: lungs blanked out", blanked, label, lambda c: ask(c, words))
-    yield from _row(
-        "- PA films alone", films.where(lambda record: record.view == "PA"), label, lambda c: ask(c, words)
-    )
+    yield from _row(title, films, label, score(films, words), Level.MAIN)
+    for name, scores in (
+        ("the wrong description", score(films, wrong)),
+        ('the score of plain "opacity"', films.scores(_PLAIN)),
+        ("lungs blanked out", score(blanked, words)),
+    ):
+        yield from _row(name, films, label, scores, Level.CONTROL)
+    pa_films = films.where(lambda record: record.view == "PA")
+    yield from _row("PA films alone", pa_films, label, score(pa_films, words), Level.DETAIL)
 
 
 def diseases(films: Cohort, data: DataFolder, words: Mapping[str, str]) -> Iterator[Row]:
@@ -51,7 +53,7 @@ def diseases(films: Cohort, data: DataFolder, words: Mapping[str, str]) -> Itera
         return cohort.preference(text, lobar)
 
     sick, sick_blanked = both(lambda r: r.source == "cohen" and NORMAL not in r.labels)
-    yield from _controlled(
+    yield from _with_controls(
         "COVID-19 against other pneumonias, by the differential",
         "COVID-19",
         sick,
@@ -60,18 +62,18 @@ def diseases(films: Cohort, data: DataFolder, words: Mapping[str, str]) -> Itera
         covid,
         tuberculosis,
     )
-    yield from _row("- in lay words", sick, "COVID-19", lambda c: over_lobar(c, lay))
+    yield from _row("in lay words", sick, "COVID-19", over_lobar(sick, lay), Level.DETAIL)
     for kind, labels in (("bacterial", _BACTERIAL), ("diffuse", _DIFFUSE)):
-        part = sick.where(lambda record, labels=labels: record.labels & {"COVID-19", *labels})  # type: ignore[misc]
+        part = sick.where(lambda record: record.labels & {"COVID-19", *labels})
         yield from _row(
-            f"- against {kind} pneumonias alone", part, "COVID-19", lambda c: over_lobar(c, covid)
+            f"against {kind} pneumonias alone", part, "COVID-19", over_lobar(part, covid), Level.DETAIL
         )
     clear, clear_blanked = both(lambda r: r.source == "cohen" and r.labels & {"COVID-19", NORMAL})
-    yield from _controlled(
+    yield from _with_controls(
         "COVID-19 against no finding", "COVID-19", clear, clear_blanked, Cohort.scores, covid, tuberculosis
     )
-    yield from _row("- in lay words", clear, "COVID-19", lambda c: c.scores(lay))
-    yield from _controlled(
+    yield from _row("in lay words", clear, "COVID-19", clear.scores(lay), Level.DETAIL)
+    yield from _with_controls(
         "Tuberculosis against normal",
         "Tuberculosis",
         *both(lambda r: r.source == "shenzhen"),
@@ -89,7 +91,7 @@ def diseases(films: Cohort, data: DataFolder, words: Mapping[str, str]) -> Itera
         "COVID-19 score against Brixia severity", rated.patients, severity.sum(axis=1), rated.scores(covid)
     )
     yield from spearman_row(
-        '- control: plain "opacity"', rated.patients, severity.sum(axis=1), rated.scores(_PLAIN)
+        'plain "opacity"', rated.patients, severity.sum(axis=1), rated.scores(_PLAIN), Level.CONTROL
     )
     zones = np.concatenate([rated.scores(f"Ground glass or consolidation in the {zone}") for zone in _ZONES])
-    yield from spearman_row("- zone by zone", rated.patients * 6, severity.T.ravel(), zones)
+    yield from spearman_row("zone by zone", rated.patients * 6, severity.T.ravel(), zones, Level.DETAIL)

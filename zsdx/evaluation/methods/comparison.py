@@ -1,5 +1,6 @@
 """Every method beside clause attention, under the generalised protocol."""
 
+import math
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,10 +15,12 @@ from zsdx.data.datasets import NAMED, NORMAL, DataFolder, Record
 from zsdx.data.seen import seen_films
 from zsdx.data.targets import WITHHELD
 from zsdx.errors import DataError
-from zsdx.evaluation.generalised import asked, ausuc, check_withheld, harmonic, trade_off
+from zsdx.evaluation.generalised import ausuc, check_withheld, harmonic_mean, trade_off, wording_of
 from zsdx.evaluation.measures import bootstrap, mean_auroc
 from zsdx.evaluation.methods import METHODS
 from zsdx.evaluation.methods.problem import Method, Problem
+from zsdx.evaluation.tables import markdown_table
+from zsdx.evaluation.terms import Measure
 from zsdx.language.clause import Disease
 from zsdx.model.model import Model
 from zsdx.progress import track
@@ -25,7 +28,7 @@ from zsdx.progress import track
 OURS = "Clause attention (ours)"
 _CLASSES = [NORMAL, *(label for label in NAMED if label not in WITHHELD), *WITHHELD]
 _NEW = np.array([label in WITHHELD for label in _CLASSES[1:]])
-_WORTH = {"present": 1.0, "possible": 0.5, "absent": 0.0}
+_CERTAINTY = {"present": 1.0, "possible": 0.5, "absent": 0.0}
 _PLACES = ("both", "one", "upper", "lower", "central", "peripheral")
 _MOST_PER_CLASS, _DIMENSIONS = 400, 128
 _COLUMNS = ("Method", "Unseen AUROC", "Seen AUROC", "Seen", "Unseen", "Harmonic mean", "AUSUC", "Hubness")
@@ -43,11 +46,11 @@ def attributes(model: Model, disease: Disease) -> Tensor:
     signs, places = torch.zeros(len(model.vocabulary)), torch.zeros(len(_PLACES))
     for clause in disease.clauses:
         if clause.embedding is not None:
-            worth, said = _WORTH[clause.polarity], " ".join(clause.place.stated().values())
+            certainty, said = _CERTAINTY[clause.polarity], " ".join(clause.place.stated().values())
             signs = signs.maximum(
-                worth * (model.scorer.anchors[: len(model.vocabulary)] @ clause.embedding).round(decimals=2)
+                certainty * (model.scorer.anchors[: len(model.vocabulary)] @ clause.embedding).round(decimals=2)
             )
-            places = places.maximum(worth * torch.tensor([place in said for place in _PLACES]))
+            places = places.maximum(certainty * torch.tensor([place in said for place in _PLACES]))
     return torch.cat([signs, places, torch.tensor([float(disease.is_of_absence)])])
 
 
@@ -71,25 +74,25 @@ class _Answers:
         return [self.records[i].patient for i in rows], truth, self.support[rows]
 
 
-def _accuracies(truth: np.ndarray, support: np.ndarray, handicap: float) -> np.ndarray:
-    curve, at = trade_off(truth, support + handicap * _NEW, _NEW)
+def _accuracies(truth: np.ndarray, support: np.ndarray, bias: float) -> np.ndarray:
+    curve, at = trade_off(truth, support + bias * _NEW, _NEW)
     return curve[at]
 
 
 def _row(name: str, val: _Answers, test: _Answers) -> list[str]:
     _, truth, support = val.single()
     leads = np.quantile(support[:, ~_NEW].max(1) - support[:, _NEW].max(1), np.linspace(0, 1, 41))
-    handicap = max(leads, key=lambda lead: harmonic(*_accuracies(truth, support, lead)))
+    bias = max(leads, key=lambda lead: harmonic_mean(*_accuracies(truth, support, lead)))
     having = np.array([[label in record.labels for record in test.records] for label in _CLASSES[1:]])
     new, old = (mean_auroc(list(having[kind]), list(test.scores.T[kind])) for kind in (_NEW, ~_NEW))
     patients, truth, support = test.single()
-    [unseen] = bootstrap(name, "", [record.patient for record in test.records], new)
-    [area] = bootstrap(name, "", patients, lambda i: ausuc(trade_off(truth[i], support[i], _NEW)[0]))
-    right = _accuracies(truth, support, handicap)
+    [unseen] = bootstrap(name, Measure.MEAN_AUROC, [record.patient for record in test.records], new)
+    [area] = bootstrap(name, Measure.AUSUC, patients, lambda i: ausuc(trade_off(truth[i], support[i], _NEW)[0]))
+    right = _accuracies(truth, support, bias)
     return [
         name,
         f"{unseen.value:.3f} ({unseen.low:.2f} to {unseen.high:.2f})",
-        *(f"{value:.3f}" for value in (old(np.arange(len(test.records))), *right, harmonic(*right))),
+        *(f"{value:.3f}" for value in (old(np.arange(len(test.records))), *right, harmonic_mean(*right))),
         f"{area.value:.3f} ({area.low:.3f} to {area.high:.3f})",
         f"{hubness(support.argmax(1), len(_NEW)):.2f}",
     ]
@@ -102,7 +105,7 @@ def _training_films(data: DataFolder) -> list[Record]:
         raise DataError(
             "The split train needs films with each of NIH's ten seen labels alone, and normal ones."
         )
-    return [record for kind in kinds for record in kind[:: -(-len(kind) // _MOST_PER_CLASS)]]
+    return [record for kind in kinds for record in kind[:: math.ceil(len(kind) / _MOST_PER_CLASS)]]
 
 
 def compare(model: Model, data: DataFolder, words: Mapping[str, str], methods: Mapping[str, Method]) -> str:
@@ -126,7 +129,7 @@ def compare(model: Model, data: DataFolder, words: Mapping[str, str], methods: M
         torch.tensor([_CLASSES.index(min(record.labels)) for record in train]),
         torch.stack([attributes(model, model.describe(label, wordings[label])) for label in _CLASSES]),
     )
-    diseases, ours = [model.describe(label, asked(label, words)) for label in _CLASSES[1:]], []
+    diseases, ours = [model.describe(label, wording_of(label, words)) for label in _CLASSES[1:]], []
     for split in splits:
         read = [
             [(r.scores[d.name], r.differential[d.name]) for d in diseases]
@@ -146,4 +149,4 @@ def compare(model: Model, data: DataFolder, words: Mapping[str, str], methods: M
             # A film may have several labels or none, so each is ranked by its lead over a normal film.
             answers.append(_Answers(list(split), scores[:, 1:] - scores[:, :1], scores[:, 1:]))
         rows.append(_row(name, *answers))
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (_COLUMNS, ["---"] * len(_COLUMNS), *rows))
+    return markdown_table(_COLUMNS, rows)
