@@ -34,7 +34,7 @@ def check(
     check_writable(plots, b"<!doctype")
     from rich.console import Console
 
-    from zsdx.evaluation.accuracy import Results
+    from zsdx.evaluation.results import Results
     from zsdx.evaluation.plots import page
     from zsdx.reports.streams import printable, text_table
 

@@ -117,14 +117,14 @@ def evaluate(
     check_writable(out, b"{")
     check_writable(plots, b"<!doctype")
     from zsdx.data.datasets import DataFolder
-    from zsdx.evaluation import report
+    from zsdx.evaluation import report, tables
     from zsdx.evaluation.plots import page
 
     folder = DataFolder.read(data)
     wordings = report.read_descriptions(descriptions, data)
     model = zsdx.load(model_folder)
     results = report.evaluate(model, folder, wordings, split, zsdx.load(withheld) if withheld else None)
-    print(results.markdown())
+    print(tables.markdown(results))
     if out:
         out.write_text(results.to_json(), "utf-8")
     if plots:

@@ -8,11 +8,10 @@ from decimal import ROUND_DOWN, Context, Decimal
 from functools import cached_property
 
 import numpy as np
-from scipy.stats import binomtest
 
 from zsdx.errors import DataError
-from zsdx.evaluation.accuracy import Row
 from zsdx.evaluation.measures import auroc_row
+from zsdx.evaluation.results import Row, Share
 from zsdx.films import Film
 from zsdx.language.clause import Disease
 from zsdx.model.model import Model
@@ -29,22 +28,6 @@ class Case:
     score: float
     number: int
     """Its place among the films of its kind, as they were given."""
-
-
-@dataclass(frozen=True)
-class Share:
-    """With an exact 95% interval."""
-
-    count: int
-    of: int
-
-    @property
-    def value(self) -> float:
-        return self.count / self.of
-
-    def __str__(self) -> str:
-        low, high = binomtest(self.count, self.of).proportion_ci()
-        return f"{self.value:.0%} ({self.count} of {self.of}; {low:.0%} to {high:.0%})"
 
 
 @dataclass(frozen=True)

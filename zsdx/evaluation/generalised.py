@@ -7,11 +7,11 @@ import numpy as np
 from zsdx.data.datasets import NAMED
 from zsdx.data.targets import WITHHELD
 from zsdx.errors import DataError
-from zsdx.evaluation.results import Level, Row
-from zsdx.evaluation.terms import Measure
 from zsdx.evaluation.cohort import Cohort
 from zsdx.evaluation.measures import auroc_row, bootstrap, mean_auroc, thinned
+from zsdx.evaluation.results import Level, Row
 from zsdx.evaluation.seen import name_of
+from zsdx.evaluation.terms import Measure
 from zsdx.model.model import Model
 
 _NEW = np.array([label in WITHHELD for label in NAMED])
@@ -44,7 +44,8 @@ def trade_off(truth: np.ndarray, support: np.ndarray, new: np.ndarray) -> tuple[
     weight = ~np.isnan(support[:, 0]) / counts[truth]
     order = np.argsort(lead)
     lost, won = (
-        np.append(0, np.cumsum((weight * (best.argmax(1) == truth))[order])) / max((counts[kind] > 0).sum(), 1)
+        np.append(0, np.cumsum((weight * (best.argmax(1) == truth))[order]))
+        / max((counts[kind] > 0).sum(), 1)
         for best, kind in ((old_best, ~new), (new_best, new))
     )
     return np.stack([lost[-1] - lost, won], 1), int((lead < 0).sum())

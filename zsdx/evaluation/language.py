@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from zsdx.evaluation.measures import mean_row
 from zsdx.evaluation.results import Level, Row
 from zsdx.evaluation.terms import Measure
-from zsdx.evaluation.measures import mean_row
 from zsdx.model.model import Model
 from zsdx.progress import track
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from zsdx.data.datasets import NORMAL, Record
 from zsdx.data.targets import RSNA_OPACITY
-from zsdx.evaluation.results import Level, Row
-from zsdx.evaluation.terms import Measure
 from zsdx.evaluation.cohort import Cohort
 from zsdx.evaluation.measures import auroc, auroc_row, bootstrap, mean_row
+from zsdx.evaluation.results import Level, Row
+from zsdx.evaluation.terms import Measure
 from zsdx.library import built_in
 from zsdx.library.entry import BuiltIn
 from zsdx.reports.wording import SHOWN
@@ -35,7 +35,9 @@ class _Task:
         return self.films.truth(lambda record: self.label in record.labels)
 
 
-def _one_film_per_patient(random: np.random.Generator, patients: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:
+def _one_film_per_patient(
+    random: np.random.Generator, patients: np.ndarray, among: np.ndarray, count: int
+) -> np.ndarray:
     order = random.permutation(np.flatnonzero(among))
     return order[np.sort(np.unique(patients[order], return_index=True)[1])][:count]
 
@@ -58,7 +60,10 @@ def _draws(task: _Task, negatives: bool) -> np.ndarray:
         random = np.random.default_rng(seed)
         having = _one_film_per_patient(random, patients, truth & read, max(_SHOTS))
         lacking = _one_film_per_patient(
-            random, patients, ~truth & read & ~np.isin(patients, patients[having]), max(_SHOTS) if negatives else 0
+            random,
+            patients,
+            ~truth & read & ~np.isin(patients, patients[having]),
+            max(_SHOTS) if negatives else 0,
         )
         rest = ~np.isin(patients, patients[np.append(having, lacking)])
         confirmed, others = examples(having), examples(lacking)

@@ -88,19 +88,29 @@ def mean_auroc(truths: Sequence[np.ndarray], scores: Sequence[np.ndarray]) -> St
 
 
 def mean_row(
-    name: str, measure: Measure, patients: Sequence[str], values: Sequence[float] | np.ndarray, level: Level = Level.MAIN
+    name: str,
+    measure: Measure,
+    patients: Sequence[str],
+    values: Sequence[float] | np.ndarray,
+    level: Level = Level.MAIN,
 ) -> list[Row]:
     array = np.asarray(values, float)
     return bootstrap(name, measure, patients, lambda i: float(array[i].mean()), level)
 
 
-def spearman_row(name: str, patients: Sequence[str], first: np.ndarray, second: np.ndarray, level: Level = Level.MAIN) -> list[Row]:
+def spearman_row(
+    name: str, patients: Sequence[str], first: np.ndarray, second: np.ndarray, level: Level = Level.MAIN
+) -> list[Row]:
     """A NaN in `second` is a refused film, which counts as showing nothing."""
     if len(patients) < 3:
         return []
     filled = np.nan_to_num(second)
     return bootstrap(
-        name, Measure.SPEARMAN, patients, lambda i: float(stats.spearmanr(first[i], filled[i]).statistic), level
+        name,
+        Measure.SPEARMAN,
+        patients,
+        lambda i: float(stats.spearmanr(first[i], filled[i]).statistic),
+        level,
     )
 
 

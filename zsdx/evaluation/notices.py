@@ -39,6 +39,8 @@ def rows(cohorts: Mapping[str, Cohort]) -> Iterator[Row]:
         ):
             yield from _noticed(name, Measure.FLAGGED, frontal, kind)
         mirrored = frontal.sample(_MOST_MIRRORED).mirrored()
-        yield from _noticed("said to be mirrored, when they are", Measure.FOUND, mirrored, NoticeKind.MIRRORED)
+        yield from _noticed(
+            "said to be mirrored, when they are", Measure.FOUND, mirrored, NoticeKind.MIRRORED
+        )
         others = cohort.where(lambda record: not record.frontal)
         yield from _refused(f"Laterals and other body parts refused, among {among}", Measure.FOUND, others)

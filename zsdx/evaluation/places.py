@@ -7,11 +7,11 @@ from scipy import ndimage
 
 from zsdx.data.datasets import NAMED, Box, Record
 from zsdx.data.targets import NORMAL, RSNA_OPACITY
-from zsdx.evaluation.results import Level, Row
-from zsdx.evaluation.terms import Measure
 from zsdx.evaluation.cohort import Cohort, lung_outline
 from zsdx.evaluation.measures import auroc_row, bootstrap, mean_row, spearman_row
+from zsdx.evaluation.results import Level, Row
 from zsdx.evaluation.seen import name_of
+from zsdx.evaluation.terms import Measure
 from zsdx.vision.encoder import SeenFilm
 
 
@@ -37,7 +37,11 @@ def peaks(films: Cohort) -> Iterator[Row]:
     )
     for label in dict.fromkeys(labels):
         yield from mean_row(
-            label, Measure.CORRECT, np.array(patients)[classes == label].tolist(), hit[classes == label], Level.DETAIL
+            label,
+            Measure.CORRECT,
+            np.array(patients)[classes == label].tolist(),
+            hit[classes == label],
+            Level.DETAIL,
         )
 
 

@@ -84,7 +84,10 @@ def _intervals(rows: Sequence[Row], better: Better) -> go.Figure:
             x=[row.value for row, _ in drawn],
             y=[y for _, y in drawn],
             mode="markers",
-            marker={"size": 9, "color": [_CONTROL if row.level is Level.CONTROL else _COLOURS[0] for row, _ in drawn]},
+            marker={
+                "size": 9,
+                "color": [_CONTROL if row.level is Level.CONTROL else _COLOURS[0] for row, _ in drawn],
+            },
             error_x={
                 "array": [max(row.high - row.value, 0) for row, _ in drawn],
                 "arrayminus": [max(row.value - row.low, 0) for row, _ in drawn],
@@ -130,7 +133,9 @@ def page(results: Results) -> str:
     scripted = False
     for title, rows in results.sections.items():
         parts.append(f"<h2>{escape(title)}</h2>")
-        sized = [(figure, "32%") for figure in curves(rows)] + [(figure, "100%") for figure in intervals(rows)]
+        sized = [(figure, "32%") for figure in curves(rows)] + [
+            (figure, "100%") for figure in intervals(rows)
+        ]
         for figure, width in sized:
             drawn = figure.to_html({"displayModeBar": False}, include_plotlyjs=not scripted, full_html=False)
             parts.append(f"<div style='display: inline-block; width: {width}'>{drawn}</div>")

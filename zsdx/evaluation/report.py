@@ -8,9 +8,9 @@ from pathlib import Path
 from zsdx.data.datasets import DataFolder
 from zsdx.errors import DataError
 from zsdx.evaluation import generalised, language, library, local, notices, places, seen, unseen
+from zsdx.evaluation.cohort import Cohort
 from zsdx.evaluation.results import Results, Row
 from zsdx.evaluation.terms import Section
-from zsdx.evaluation.cohort import Cohort
 from zsdx.model.model import Model
 
 

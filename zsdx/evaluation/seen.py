@@ -9,8 +9,6 @@ import numpy as np
 from zsdx.data.datasets import NAMED, DataFolder, Record
 from zsdx.data.grammar import load_phrases
 from zsdx.data.targets import NORMAL, RSNA_OPACITY, population
-from zsdx.evaluation.results import Level, Row
-from zsdx.evaluation.terms import Measure
 from zsdx.evaluation.cohort import Cohort
 from zsdx.evaluation.measures import (
     auroc,
@@ -20,6 +18,8 @@ from zsdx.evaluation.measures import (
     calibration_error,
     mean_auroc,
 )
+from zsdx.evaluation.results import Level, Row
+from zsdx.evaluation.terms import Measure
 
 SEVEN = ("Effusion", "Cardiomegaly", "Pneumothorax", "Consolidation", "Atelectasis", "Mass", "Nodule")
 
@@ -72,7 +72,10 @@ def signs(films: Cohort) -> Iterator[Row]:
     scores = [expert.scores(label) for label in SEVEN]
     normal = expert.truth(lambda record: NORMAL in record.expert_labels)
     yield from bootstrap(
-        "Seven signs, by radiologists' labels", Measure.MEAN_AUROC, expert.patients, mean_auroc(truths, scores)
+        "Seven signs, by radiologists' labels",
+        Measure.MEAN_AUROC,
+        expert.patients,
+        mean_auroc(truths, scores),
     )
     for label, truth, score in zip(SEVEN, truths, scores, strict=True):
         yield from auroc_row(label, expert.patients, truth, score, Level.DETAIL, plot=True)
@@ -93,7 +96,10 @@ def signs(films: Cohort) -> Iterator[Row]:
     truths = [np.array([label in record.labels for record in films.records], bool) for label in NAMED]
     scores = [films.scores(name_of(label)) for label in NAMED]
     yield from bootstrap(
-        "NIH's fourteen labels, mined from reports", Measure.MEAN_AUROC, films.patients, mean_auroc(truths, scores)
+        "NIH's fourteen labels, mined from reports",
+        Measure.MEAN_AUROC,
+        films.patients,
+        mean_auroc(truths, scores),
     )
     for label, truth, score in zip(NAMED, truths, scores, strict=True):
         yield from auroc_row(label.replace("_", " "), films.patients, truth, score, Level.DETAIL)
@@ -124,17 +130,16 @@ def groups(films: Cohort, data: DataFolder) -> Iterator[Row]:
         part = films.where(lambda record: record.view == view)
         truths = [np.array([label in record.labels for record in part.records], bool) for label in SEVEN]
         statistic = mean_auroc(truths, [part.scores(label) for label in SEVEN])
-        yield from bootstrap(f"Seven signs by mined labels, {view}", Measure.MEAN_AUROC, part.patients, statistic)
+        yield from bootstrap(
+            f"Seven signs by mined labels, {view}", Measure.MEAN_AUROC, part.patients, statistic
+        )
 
 
 def drains(films: Cohort) -> Iterator[Row]:
     """A model that finds the drain, and not the air, does well on the first row only."""
     for kind, names in tomllib.loads((files(__package__) / "drains.toml").read_text("utf-8")).items():
         part = films.where(
-            lambda r: (
-                r.original_name in names
-                or (r.expert_labels and "Pneumothorax" not in r.expert_labels)
-            )
+            lambda r: r.original_name in names or (r.expert_labels and "Pneumothorax" not in r.expert_labels)
         )
         having = part.truth(lambda record: "Pneumothorax" in record.expert_labels)
         yield from auroc_row(f"Pneumothorax, {kind}", part.patients, having, part.scores("Pneumothorax"))

@@ -6,9 +6,9 @@ import numpy as np
 
 from zsdx.data.datasets import DataFolder, Record
 from zsdx.data.targets import NORMAL
-from zsdx.evaluation.results import Level, Row
 from zsdx.evaluation.cohort import Cohort
 from zsdx.evaluation.measures import auroc_row, spearman_row
+from zsdx.evaluation.results import Level, Row
 
 WORDINGS = ("COVID-19", "COVID-19, lay words", "Tuberculosis", "Lobar pneumonia")
 _DIFFUSE = {"Pneumocystis", "SARS", "ARDS", "Influenza"}

@@ -23,7 +23,8 @@ LIMITS = (
 SCORE_COLUMNS = ("Disease", "Score", "Differential", "Above normal")
 PART_COLUMNS = ("Clause", "Understood as", "Sign shown", "Effect on score")
 AGREEMENT = {True: "Agrees with the model", False: "Disagrees with the model", None: "Not reviewed"}
-_SHOWN = 0.5
+# From this score up, a disease is said to show.
+SHOWN = 0.5
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def findings(reading: Reading) -> list[str]:
     others = [
         _finding(reading, name)
         for name, score in reading.scores.items()
-        if score >= _SHOWN and name != best and not reading.diseases[name].is_of_absence
+        if score >= SHOWN and name != best and not reading.diseases[name].is_of_absence
     ]
     more = f"; and {len(others) - 3} more" if len(others) > 3 else ""
     return [first, f"Also shown: {'; '.join(others[:3])}{more}."] if others else [first]
@@ -81,7 +82,7 @@ def reminders(reading: Reading) -> list[str]:
     """The limits that bear on this very film."""
     said, view, best = unexplained(reading), reading.film.view, best_fit(reading)
     if view != "PA" and any(
-        part.clause.sign == "enlarged heart" and (part.shown or 0) >= _SHOWN
+        part.clause.sign == "enlarged heart" and (part.shown or 0) >= SHOWN
         for name, disease in reading.diseases.items()
         if _asks_about_the_heart(disease)
         for part in reading.parts[name]

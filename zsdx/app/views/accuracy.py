@@ -15,7 +15,9 @@ _CURVE_PIXELS = 290
 
 
 def _summary(results: Results) -> None:
-    markup.table(tables.DETECTIONS, tables.DETECTION_COLUMNS, tables.detection_rows(results, tables.per_hundred))
+    markup.table(
+        tables.DETECTIONS, tables.DETECTION_COLUMNS, tables.detection_rows(results, tables.per_hundred)
+    )
     markup.text(tables.unvalidated(results), "notice")
     markup.text(f"{tables.DETECTION_RULE} {_SOURCES} The shipped model, {results.model}.", "quiet")
 

@@ -48,7 +48,8 @@ def attributes(model: Model, disease: Disease) -> Tensor:
         if clause.embedding is not None:
             certainty, said = _CERTAINTY[clause.polarity], " ".join(clause.place.stated().values())
             signs = signs.maximum(
-                certainty * (model.scorer.anchors[: len(model.vocabulary)] @ clause.embedding).round(decimals=2)
+                certainty
+                * (model.scorer.anchors[: len(model.vocabulary)] @ clause.embedding).round(decimals=2)
             )
             places = places.maximum(certainty * torch.tensor([place in said for place in _PLACES]))
     return torch.cat([signs, places, torch.tensor([float(disease.is_of_absence)])])
@@ -87,7 +88,9 @@ def _row(name: str, val: _Answers, test: _Answers) -> list[str]:
     new, old = (mean_auroc(list(having[kind]), list(test.scores.T[kind])) for kind in (_NEW, ~_NEW))
     patients, truth, support = test.single()
     [unseen] = bootstrap(name, Measure.MEAN_AUROC, [record.patient for record in test.records], new)
-    [area] = bootstrap(name, Measure.AUSUC, patients, lambda i: ausuc(trade_off(truth[i], support[i], _NEW)[0]))
+    [area] = bootstrap(
+        name, Measure.AUSUC, patients, lambda i: ausuc(trade_off(truth[i], support[i], _NEW)[0])
+    )
     right = _accuracies(truth, support, bias)
     return [
         name,
