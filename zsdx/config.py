@@ -1,6 +1,6 @@
 """What a model is made of. It is stored as `config.json` beside the weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 DISCLAIMER = "For research and decision support. Not a cleared medical device."
@@ -17,13 +17,17 @@ class PatchNetConfig:
     """One patch network. Several that differ make different mistakes, so their maps are averaged."""
 
     backbone: str = "convnext_atto.d2_in1k"
-    """A timm model."""
+    """A timm model, or a transformers model on the hub or in a folder. `@REVISION` pins one on the hub."""
     normalisation: Literal["ranks", "levels"] = "levels"
     """Ranks are the same under any window. Levels keep how dense a shadow is."""
     flip_average: bool = False
     """It also maps the mirror image, and so counts twice."""
     blur: bool = False
     """It blurs its picture by under a pixel, so that compression noise moves a score less."""
+    revision: str = ""
+    """The hub's commit that the backbone started from. Training records it."""
+    architecture: dict[str, Any] | None = None
+    """A transformers backbone's configuration. Training records it, so that the model loads offline."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +36,12 @@ class ModelConfig:
     size: int = 256
     """The side, in pixels, at which the patch networks see the lungs."""
     survey_backbone: str = "convnext_atto.d2_in1k"
+    survey_revision: str = ""
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "ModelConfig":
-        return cls(**stored | {"patch_nets": tuple(PatchNetConfig(**net) for net in stored["patch_nets"])})
+        return replace(cls(**stored), patch_nets=tuple(PatchNetConfig(**net) for net in stored["patch_nets"]))
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class Recipe:
     patch_steps: int | None = None
     """By default 7,000, or fewer to fine-tune on a few films."""
     teachers: tuple[str, ...] = ()
-    """Larger timm models. They are trained too, and their mean maps are then taught to each patch network."""
+    """Larger backbones. They are trained too, and their mean maps are then taught to each patch network."""
     teacher_steps: int = 2000
     distil_steps: int = 2500
     image_only: bool = False

@@ -34,12 +34,14 @@ def train(
     backbone: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="A timm model to start from. Repeat it to train several and average them."
+            metavar="NAME",
+            help="A timm model, or a transformers model (owner/name or a folder), to start from. "
+            "Repeat it to train several and average them.",
         ),
     ] = None,
     teacher: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="A larger timm model to learn from; wants a GPU. Repeatable."),
+        typer.Option(metavar="NAME", help="A larger backbone to learn from; wants a GPU. Repeatable."),
     ] = None,
     size: Annotated[
         int, typer.Option(metavar="N", min=64, help="Pixels a side; a multiple of 32.")
@@ -67,6 +69,10 @@ def train(
     withhold: Annotated[
         bool, typer.Option("--withhold", help="Leave four labels out, for `evaluate --withheld`.")
     ] = False,
+    signs: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A table of the signs to teach.  [default: the built-in one]"),
+    ] = None,
     compile: Annotated[bool, typer.Option("--compile", help="Faster, but needs a C++ compiler.")] = False,
 ) -> None:
     """Train a model, or teach the shipped one your own classes. Run the same command again to resume."""
@@ -92,6 +98,7 @@ def train(
         ModelConfig(tuple(map(PatchNetConfig, backbone or [])) or ModelConfig.patch_nets, size),
         recipe,
         compile,
+        signs,
     )
     tell(f"The model is in {out}. Use it with --model {out}.")
 

@@ -69,8 +69,7 @@ class Contents:
             names.append(SITE)
         return cls(config, {name: read_part(folder, name) for name in names})
 
-    def write(self, folder: Path) -> None:
-        for name, part in self.parts.items():
-            (folder / f"{name}.safetensors").write_bytes(part)
-        # Written last: a folder without it is no model.
-        (folder / CONFIG).write_text(json.dumps(self.config, indent=2) + "\n", "utf-8")
+    def files(self) -> dict[str, bytes]:
+        """By name, in the order to write them in: a folder without the last is no model."""
+        parts = {f"{name}.safetensors": part for name, part in self.parts.items()}
+        return parts | {CONFIG: f"{json.dumps(self.config, indent=2)}\n".encode()}

@@ -40,6 +40,7 @@ def load_reader(
     return TextEncoder(net, lexicon.split(), vocabulary, anchors), digest([words, lexicon.encode(), *stock])
 
 
-def save_reader(folder: Path, text: TextEncoder) -> None:
-    (folder / "words.safetensors").write_bytes(pack(text.net.tuned()))
-    (folder / "lexicon.txt").write_text("\n".join(text.lexicon) + "\n", "utf-8")
+def reader_files(text: TextEncoder) -> dict[str, bytes]:
+    """What a model folder keeps of its reader, by path within the folder."""
+    lexicon = "".join(f"{word}\n" for word in text.lexicon)
+    return {"words.safetensors": pack(text.net.tuned()), "lexicon.txt": lexicon.encode()}

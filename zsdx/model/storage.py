@@ -29,12 +29,14 @@ from zsdx.model.folder import (
     unpack,
 )
 from zsdx.model.migrations import migrate
-from zsdx.model.reader import load_reader, save_reader
+from zsdx.model.reader import load_reader, reader_files
+from zsdx.saving import UNFINISHED, write_together, writing
 from zsdx.scoring.evidence import Calibration
 from zsdx.scoring.maps import FilmMaps
 from zsdx.scoring.scorer import Scorer
 from zsdx.scoring.site import Site
 from zsdx.signs import Vocabulary
+from zsdx.vision.backbones import untrained
 from zsdx.vision.detectors import NoticeDetectors
 from zsdx.vision.encoder import ImageEncoder
 from zsdx.vision.networks import PatchNet, SurveyNet
@@ -51,7 +53,8 @@ class Components(NamedTuple):
 
 
 def check_unused(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    """What a killed or failed save left behind does not count."""
+    if folder.is_file() or any(path.is_file() and not path.match(UNFINISHED) for path in folder.rglob("*")):
         raise ModelError(f"{folder} is not empty. Give a new folder.")
 
 
@@ -76,9 +79,12 @@ def save(folder: Path, components: Components) -> None:
         **_settings(config, scorer.vocabulary),
         "site": site.name if site else "",
     }
-    folder.mkdir(parents=True, exist_ok=True)
-    save_reader(folder, text)
-    Contents(stored, {name: pack(tensors) for name, tensors in parts.items()}).write(folder)
+    contents = Contents(stored, {name: pack(tensors) for name, tensors in parts.items()})
+    files = {folder / name: content for name, content in (reader_files(text) | contents.files()).items()}
+    with writing(folder):
+        for path in files:
+            path.parent.mkdir(parents=True, exist_ok=True)
+    write_together(files)
 
 
 def _filled(net: Net, part: bytes, device: torch.device) -> Net:
@@ -98,11 +104,11 @@ def _assemble(
 
     patch_parts = [parts[name] for name in patch_net_names(len(config.patch_nets))]
     nets = [
-        _filled(PatchNet(net_config, anchors.shape[1]), part, device)
-        for net_config, part in zip(config.patch_nets, patch_parts, strict=True)
+        _filled(PatchNet(net, untrained(net.backbone, net.architecture), anchors.shape[1]), part, device)
+        for net, part in zip(config.patch_nets, patch_parts, strict=True)
     ]
     image = ImageEncoder(
-        _filled(SurveyNet(config.survey_backbone), parts[SURVEY], device),
+        _filled(SurveyNet(untrained(config.survey_backbone)), parts[SURVEY], device),
         NoticeDetectors(**unpack(parts[DETECTORS])),
         SignModel(nets, config.size, anchors),
     )

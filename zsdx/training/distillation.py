@@ -17,7 +17,7 @@ from torch.nn import functional as F
 
 from zsdx.data import augment
 from zsdx.training.loop import fit
-from zsdx.training.patches import mixes, sign_maps
+from zsdx.training.patches import is_hidden_matrix, sign_maps
 from zsdx.training.run import Run
 from zsdx.training.training_set import TrainingSet
 from zsdx.vision.attention import pool
@@ -101,4 +101,13 @@ def distil(
         taught = map_distance(mild, wanted, area, weight) + map_distance(augmented, wanted, area, weight)
         return taught + _CONSISTENCY * map_distance(mild, augmented, area, weight)
 
-    fit(run, stage, net, draw, loss, steps, lambda name: 3e-4 if "backbone" in name else 6e-4, mixes)
+    fit(
+        run,
+        stage,
+        net,
+        draw,
+        loss,
+        steps,
+        lambda name: 3e-4 if "backbone" in name else 6e-4,
+        is_hidden_matrix,
+    )

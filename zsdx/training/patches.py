@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -14,11 +14,11 @@ from torch.nn import functional as F
 from zsdx.config import PatchNetConfig
 from zsdx.data import augment, targets
 from zsdx.data.sign_table import SignTable
-from zsdx.errors import DataError
 from zsdx.training.loop import fit
 from zsdx.training.run import Run
 from zsdx.training.training_set import Sample, TrainingSet
 from zsdx.vision.attention import pool
+from zsdx.vision.backbones import pretrained
 from zsdx.vision.framing import Floats, standardise
 from zsdx.vision.networks import PatchNet
 
@@ -85,7 +85,7 @@ def _targets(random: Generator, table: SignTable, training_set: TrainingSet, sam
     return wanted
 
 
-class _Scaled(nn.Module):
+class _WithCalibration(nn.Module):
     """The patch network, with a scale and offset per sign that calibration later replaces."""
 
     def __init__(self, net: PatchNet, anchors: Tensor) -> None:
@@ -96,18 +96,18 @@ class _Scaled(nn.Module):
         self.offset = nn.Parameter(torch.ones(len(anchors)))
 
 
-def mixes(name: str, weights: Tensor) -> bool:
-    """Whether it is a hidden layer that mixes channels."""
-    return weights.ndim > 1 and weights.shape[1] >= 32 and not name.endswith(("project.weight", "pos_embed"))
+def is_hidden_matrix(name: str, weights: Tensor) -> bool:
+    """Whether it is a hidden layer that mixes channels, which is what Muon is for."""
+    is_embedding = name.endswith(("project.weight", "pos_embed")) or ".embeddings." in name
+    return weights.ndim > 1 and weights.shape[1] >= 32 and not is_embedding
 
 
 def new_patch_net(net_config: PatchNetConfig, anchors: Tensor, seed: int) -> PatchNet:
     """A pretrained backbone, with every sign unlikely everywhere."""
     torch.manual_seed(seed)
-    try:
-        net = PatchNet(net_config, anchors.shape[1], pretrained=True)
-    except (RuntimeError, OSError, TypeError) as error:
-        raise DataError(f"The backbone {net_config.backbone} cannot be loaded: {error}") from error
+    backbone = pretrained(net_config.backbone, drop_path=0.15)
+    recorded = replace(net_config, revision=backbone.revision, architecture=backbone.architecture)
+    net = PatchNet(recorded, backbone, anchors.shape[1])
     net.project.bias.data.copy_(_UNLIKELY * anchors.sum(0))
     return net
 
@@ -117,8 +117,8 @@ def to_fine_tune(trained: PatchNet, new_anchors: Tensor) -> PatchNet:
     """A trainable copy, with the signs that are new to it unlikely everywhere."""
     net = deepcopy(trained)
     new, weight, bias = new_anchors.to(net.project.bias.device), net.project.weight, net.project.bias
-    weight -= new.T @ (new @ weight)
-    bias += new.T @ (_UNLIKELY - new @ bias)
+    weight.sub_(new.T @ (new @ weight))
+    bias.add_(new.T @ (_UNLIKELY - new @ bias))
     return net.requires_grad_()
 
 
@@ -141,7 +141,7 @@ def train_patches(
     batch: int,
 ) -> None:
     """Train `net` so that a patch's dot product with a sign's anchor is the log-odds of that sign."""
-    student = _Scaled(net, anchors).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    student = _WithCalibration(net, anchors).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     forward = torch.compile(net, dynamic=False) if run.compile else net
 
     def draw(random: Generator, done: float) -> list[Tensor]:
@@ -166,5 +166,14 @@ def train_patches(
         return (whole + local) / batch / 4
 
     # A transformer forgets its pretraining at a convolutional network's rate.
-    slow = 5e-5 if net.transformer else 1.5e-4
-    fit(run, stage, student, draw, loss, steps, lambda name: slow if "backbone" in name else 1e-3, mixes)
+    slow = 5e-5 if net.patch_size else 1.5e-4
+    fit(
+        run,
+        stage,
+        student,
+        draw,
+        loss,
+        steps,
+        lambda name: slow if "backbone" in name else 1e-3,
+        is_hidden_matrix,
+    )

@@ -15,6 +15,7 @@ from zsdx.progress import track
 from zsdx.training.loop import fit
 from zsdx.training.run import Run
 from zsdx.vision import framing
+from zsdx.vision.backbones import pretrained
 from zsdx.vision.framing import Floats, Pixels, Window
 from zsdx.vision.networks import SURVEY_SIZE, VIEWS, SurveyNet
 from zsdx.vision.survey import survey_pictures
@@ -152,7 +153,7 @@ def train_survey(run: Run, data: DataFolder, backbone: str, steps: int) -> Surve
     chests = _load(train[:: max(1, len(train) // 2000)])
     guessed: list[Outlined] = []
     torch.manual_seed(run.seed)
-    net = SurveyNet(backbone, pretrained=True).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    net = SurveyNet(pretrained(backbone, drop_path=0.05)).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def choose(random: Generator) -> tuple[Pixels, Floats | None, int]:
         roll, index = random.random(), int(random.integers(2**31))

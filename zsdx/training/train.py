@@ -20,6 +20,7 @@ from zsdx.model import storage
 from zsdx.model.folder import SHIPPED, patch_net_names
 from zsdx.model.model import Model
 from zsdx.progress import tell
+from zsdx.saving import write_whole, writing
 from zsdx.signs import Vocabulary
 from zsdx.training import tuning
 from zsdx.training.anchors import anchors_for
@@ -57,8 +58,9 @@ def _claim(folder: Path, data: DataFolder, config: ModelConfig, recipe: Recipe, 
         raise DataError(f"{folder.parent} is not empty. Give a new --out folder.")
     wait_for_all()
     if not rank():
-        folder.mkdir(parents=True, exist_ok=True)
-        record.write_text(json.dumps(wanted, indent=2))
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        write_whole(record, json.dumps(wanted, indent=2).encode())
 
 
 def _best(validation: Validation, nets: dict[str, PatchNet]) -> list[PatchNet]:
@@ -115,6 +117,9 @@ def _learn_signs(run: Run, data: DataFolder, config: ModelConfig, recipe: Recipe
     image = ImageEncoder(survey, fit_detectors(data, training_set, survey), sign_model)
     vocabulary = _as_trained(table, training_set)
     scorer = replace(calibrate(table, data, image), vocabulary=vocabulary)
+    config = replace(
+        config, patch_nets=tuple(net.config for net in sign_model.nets), survey_revision=survey.revision
+    )
     return Model(config, TextEncoder(words, lexicon, vocabulary, anchors), image, scorer)
 
 
@@ -130,7 +135,7 @@ def _learn_classes(
     films = prepare(data.split("train"), shipped.image.survey, config.size, screened=True)
     # About six passes over the films, unless the backbone has yet to learn the signs.
     steps = recipe.patch_steps or (_STEPS if net else min(max(6 * len(films) // _BATCH, 300), _STEPS))
-    return tuning.tune(run, shipped, data, classes, films, net_config, net, steps)
+    return tuning.tune(run, shipped, data, classes, films, net, steps)
 
 
 def _is_whole_recipe(path: Path, recipe: Recipe) -> bool:
@@ -146,16 +151,20 @@ def train(
     config: ModelConfig,
     recipe: Recipe,
     compile: bool = False,
-    signs: Path = DEFAULT_TABLE,
+    signs: Path | None = None,
 ) -> None:
-    """Train a model into `out`, or carry on from the checkpoints there. `signs` is the table of signs."""
-    table = SignTable.read(signs)
+    """Train a model into `out`, or carry on from the checkpoints there. `signs` is another table of signs."""
+    table = SignTable.read(signs or DEFAULT_TABLE)
     if _is_whole_recipe(path, recipe):
         data, learn, recipe = DataFolder.read(path), _learn_signs, replace(recipe, tune=False)
     else:
         data = import_data(path)
         learn = _learn_signs if data.records[0].source == "nih" else _learn_classes
         recipe = replace(recipe, image_only=True, tune=recipe.tune and not recipe.withhold)
+    if signs and learn is _learn_classes:
+        raise DataError(
+            "--signs needs films with NIH's labels. To add a class of your own, label films with it."
+        )
     with joined() as device:
         run = Run(out / "checkpoints", recipe.seed, device, compile)
         model = learn(run, data.changed(withholding) if recipe.withhold else data, config, recipe, table)

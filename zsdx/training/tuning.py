@@ -15,7 +15,7 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
-from zsdx.config import MAX_NAME, PatchNetConfig
+from zsdx.config import MAX_NAME
 from zsdx.data import augment
 from zsdx.data.datasets import DataFolder, Record
 from zsdx.data.seen import seen_films
@@ -29,7 +29,7 @@ from zsdx.signs import ABNORMAL, Vocabulary
 from zsdx.training.calibration import platt_scaling, references
 from zsdx.training.distillation import map_distance
 from zsdx.training.loop import fit
-from zsdx.training.patches import mixes, sign_maps
+from zsdx.training.patches import is_hidden_matrix, sign_maps
 from zsdx.training.run import Run
 from zsdx.training.training_set import Sample, TrainingFilm, TrainingSet
 from zsdx.vision.attention import pool
@@ -173,7 +173,16 @@ def _teach(
             + map_distance(maps[:, :signs], wanted, area, torch.ones_like(scale[:signs]))
         )
 
-    fit(run, "patches", net, draw, loss, steps, lambda name: rate if "backbone" in name else 6e-4, mixes)
+    fit(
+        run,
+        "patches",
+        net,
+        draw,
+        loss,
+        steps,
+        lambda name: rate if "backbone" in name else 6e-4,
+        is_hidden_matrix,
+    )
 
 
 def _calibrated(model: Model, data: DataFolder, classes: Classes) -> Model:
@@ -210,7 +219,6 @@ def tune(
     data: DataFolder,
     classes: Classes,
     films: list[TrainingFilm],
-    net_config: PatchNetConfig,
     net: PatchNet | None,
     steps: int,
 ) -> Model:
@@ -220,7 +228,7 @@ def tune(
     anchors, calibration = _with_axes(shipped, student, classes, run.seed)
     model = replace(
         shipped,
-        config=replace(shipped.config, patch_nets=(net_config,)),
+        config=replace(shipped.config, patch_nets=(student.config,)),
         image=replace(shipped.image, sign_model=SignModel([student], shipped.config.size, anchors)),
         scorer=replace(
             shipped.scorer, vocabulary=classes.vocabulary, anchors=anchors, calibration=calibration

@@ -1,7 +1,6 @@
-"""The two image networks."""
+"""The two image networks: heads on a backbone."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import timm
@@ -10,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from zsdx.config import PatchNetConfig
+from zsdx.vision.backbones import Backbone
 from zsdx.vision.framing import NORMALISATIONS, Floats
 
 SURVEY_SIZE = 128
@@ -17,27 +17,11 @@ VIEWS = ("frontal", "lateral", "other")
 STRIDE = 16
 _WIDTH = 128
 # A transformer's patches are made to span this many pixels, since they hold nothing finer.
-_TOKEN = 12
+_TOKEN_PIXELS = 12
 
 
 def as_batch(net: nn.Module, pictures: Sequence[Floats]) -> Tensor:
     return torch.from_numpy(np.stack(pictures))[:, None].to(next(net.parameters()).device)
-
-
-def _is_transformer(name: str) -> bool:
-    return timm.models.is_model_in_modules(name, ["vision_transformer"])
-
-
-def _backbone(name: str, pretrained: bool, drop_path: float) -> nn.Module:
-    """Feature maps at strides 8, 16 and 32 or, from a transformer, at three depths."""
-    taps: dict[str, Any] = (
-        {"out_indices": (-7, -4, -1), "dynamic_img_size": True}
-        if _is_transformer(name)
-        else {"out_indices": (-3, -2, -1)}
-    )
-    return timm.create_model(
-        name, pretrained=pretrained, in_chans=1, features_only=True, drop_path_rate=drop_path, **taps
-    )
 
 
 def _entry(channels: int, width: int, stride: int = 1) -> nn.Module:
@@ -51,10 +35,9 @@ def _up(coarse: Tensor, fine: Tensor) -> Tensor:
 class SurveyNet(nn.Module):
     """A first, small look at the whole picture: what is it, which way up, where are the lungs?"""
 
-    def __init__(self, backbone: str, pretrained: bool = False) -> None:
+    def __init__(self, backbone: Backbone) -> None:
         super().__init__()
-        self.backbone = _backbone(backbone, pretrained, 0.05)
-        channels = self.backbone.feature_info.channels()  # type: ignore[union-attr, operator]
+        self.backbone, self.revision, channels = backbone.net, backbone.revision, backbone.channels
         self.entries = nn.ModuleList(_entry(count, 64) for count in channels)
         self.lungs = nn.Sequential(
             nn.Conv2d(64, 64, 3, padding=1),
@@ -65,9 +48,9 @@ class SurveyNet(nn.Module):
         self.answers = nn.Sequential(nn.LayerNorm(channels[-1]), nn.Linear(channels[-1], len(VIEWS) + 4 + 2))
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        return self.judge(self.backbone(pictures))
+        return self.forward_head(self.backbone(pictures))
 
-    def judge(self, features: Sequence[Tensor]) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def forward_head(self, features: Sequence[Tensor]) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Logits of: the right and left lung, the view, quarter turns, and being a negative."""
         fine, middle, coarse = (entry(f) for entry, f in zip(self.entries, features, strict=True))
         answers = self.answers(features[-1].mean(dim=(2, 3))).float()
@@ -78,15 +61,14 @@ class SurveyNet(nn.Module):
 class PatchNet(nn.Module):
     """Projects each 16-pixel patch of a framed film into the text encoder's space."""
 
-    def __init__(self, config: PatchNetConfig, dimensions: int, pretrained: bool = False) -> None:
+    def __init__(self, config: PatchNetConfig, backbone: Backbone, dimensions: int) -> None:
         super().__init__()
         self.config, self.normalise = config, NORMALISATIONS[config.normalisation]
-        self.backbone = _backbone(config.backbone, pretrained, 0.15)
-        fine, middle, coarse = self.backbone.feature_info.channels()  # type: ignore[union-attr, operator]
-        self.transformer = _is_transformer(config.backbone)
+        self.backbone, self.patch_size = backbone.net, backbone.patch_size
+        fine, middle, coarse = backbone.channels
         self.entries = nn.ModuleList(
             [
-                _entry(fine, _WIDTH, 1 if self.transformer else 2),
+                _entry(fine, _WIDTH, 1 if self.patch_size else 2),
                 _entry(middle, _WIDTH),
                 _entry(coarse, _WIDTH),
             ]
@@ -101,12 +83,12 @@ class PatchNet(nn.Module):
             padded = F.pad(pictures, (1, 1, 1, 1), "replicate")
             rows = padded[..., :-2, :] + 2 * padded[..., 1:-1, :] + padded[..., 2:, :]
             pictures = (rows[..., :-2] + 2 * rows[..., 1:-1] + rows[..., 2:]) / 16
-        if self.transformer:
-            side = round(size / _TOKEN) * self.backbone.feature_info.reduction(0)  # type: ignore[union-attr, operator]
+        if self.patch_size:
+            side = round(size / _TOKEN_PIXELS) * self.patch_size
             pictures = F.interpolate(pictures, side, mode="bicubic")
         features = self.backbone(pictures)
         fine, middle, coarse = (entry(f) for entry, f in zip(self.entries, features, strict=True))
-        if self.transformer:
+        if self.patch_size:
             merged = F.interpolate(fine + middle + coarse, size // STRIDE, mode="bilinear")
         else:
             merged = _up(coarse, middle + fine)

@@ -26,7 +26,8 @@ class _Packed(nn.Module):
     """A convolution by oneDNN, whose weights are laid out for it once and not at every call.
 
     torch picks a kernel by the size of the batch, and its rounding would then move a film's frame
-    with the films beside it.
+    with the films beside it. These calls are private to torch, so requirements.txt bounds its version.
+    `benchmarks/onednn.py` measures what they earn.
     """
 
     def __init__(self, layer: nn.Conv2d, precision: torch.dtype = torch.float32, gelu: bool = False) -> None:
@@ -74,6 +75,6 @@ def for_inference(net: Net, low: bool) -> Net:
         if isinstance(mlp, Mlp) and type(mlp.fc1) is nn.Conv2d and isinstance(mlp.act, GELU | nn.GELU):
             net.set_submodule(name, _PackedMlp(mlp, precision))
     for name, layer in list(net.named_modules()):
-        if type(layer) is nn.Conv2d and not isinstance(layer.padding, str):
+        if type(layer) is nn.Conv2d and layer.padding_mode == "zeros" and not isinstance(layer.padding, str):
             net.set_submodule(name, _Packed(layer))
     return net

@@ -50,7 +50,7 @@ def small(pixels: Pixels) -> Floats:
 @torch.inference_mode()
 def survey_pictures(net: SurveyNet, pictures: Sequence[Pixels]) -> list[Survey]:
     features = net.backbone(as_batch(net, [*map(small, pictures)]))
-    lungs, view, turns, negative = (out.cpu() for out in net.judge(features))
+    lungs, view, turns, negative = (out.cpu() for out in net.forward_head(features))
     depths = [maps.cpu().numpy() for maps in features]
     # Faint guesses far from the lungs would otherwise pull the frame about.
     outlines = np.clip((lungs.sigmoid().numpy() - 0.1) / 0.8, 0, 1)
