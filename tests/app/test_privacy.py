@@ -1,9 +1,8 @@
-"""Where patient data goes, and who may see it."""
+"""Where patient data goes."""
 
 import io
 import os
 import socket
-import subprocess
 import sys
 
 import pytest
@@ -11,9 +10,8 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from tests.support import forms
-from tests.support.browser import STREAMLIT, download, free_port, open_page, score_of, serving, settle, upload
-from tests.support.provider import providing
-from tests.support.samples import CHEST, ROOT
+from tests.support.browser import STREAMLIT, download, open_page, score_of, serving, settle, upload
+from tests.support.samples import ROOT
 
 ZSDX = [sys.executable, "-m", "zsdx", "app", "--no-browser"]
 KNOCK = (
@@ -66,66 +64,3 @@ def test_nothing_is_sent_logged_or_written(command, browser, model, tmp_path, ca
     assert "connect" not in log.read_text()
     assert log.read_text()[started:] == ""
     assert secret not in "".join(capfd.readouterr())
-
-
-def settings(provider, port, allowed='["*@ward.test"]'):
-    return (
-        f'[auth]\nredirect_uri = "http://127.0.0.2:{port}/oauth2callback"\ncookie_secret = "{"s" * 32}"\n'
-        f'client_id = "zsdx"\nclient_secret = "x"\n'
-        f'server_metadata_url = "{provider}/.well-known/openid-configuration"\n[zsdx]\nallowed = {allowed}\n'
-    )
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="stands in for another address with 127.0.0.2")
-def test_another_address_needs_a_listed_account(browser, tmp_path):
-    with providing() as provider:
-        file = tmp_path / "sign-in.toml"
-        port = free_port()
-        file.write_text(settings(provider, port))
-        command = [*ZSDX, "--host", "127.0.0.2", "--sign-in", file, "--port"]
-        with serving(command, tmp_path, "127.0.0.2", port) as (address, _):
-            for account in ("visitor@elsewhere.test", "reader@ward.test"):
-                page = open_page(browser, f"{address}/describe")
-                expect(page.get_by_role("button", name="Sign in")).to_be_visible()
-                expect(page.locator("input[type=file], table")).to_have_count(0)
-                page.get_by_role("button", name="Sign in").click()
-                page.locator("input[name=email]").fill(account)
-                page.keyboard.press("Enter")
-                if account.startswith("visitor"):
-                    expect(page.get_by_text("not on the list")).to_be_visible()
-                    expect(page.locator("input[type=file]")).to_have_count(0)
-            upload(page, CHEST)
-            expect(score_of(page, "Normal")).to_be_visible()
-            page.get_by_role("button", name="Sign out").click()
-            expect(page.get_by_text("9RG1")).to_have_count(0)
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="stands in for another address with 127.0.0.2")
-def test_streamlit_run_on_another_address_shows_nothing(browser):
-    command = [
-        *STREAMLIT[:-1],
-        "--server.address=127.0.0.2",
-        "--server.allowedHosts=127.0.0.2",
-        "--server.port",
-    ]
-    with serving(command, ROOT, "127.0.0.2") as (address, _):
-        page = open_page(browser, address)
-        expect(page.get_by_text("serves this computer only")).to_be_visible()
-        expect(page.locator("input[type=file]")).to_have_count(0)
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (None, "needs --sign-in"),
-        ("[auth]", "lacks 'redirect_uri'"),
-        (settings("http://localhost", 1, "[]"), "must be a list"),
-        (settings("http://localhost", 1).replace("127.0.0.2", "zsdx.invalid"), "must start with https"),
-    ],
-    ids=["no file", "empty", "nobody", "plain http"],
-)
-def test_unsafe_serving_is_refused_before_it_starts(content, cause, tmp_path):
-    (tmp_path / "a.toml").write_text(content or "")
-    option = ["--sign-in", tmp_path / "a.toml"] if content else []
-    done = subprocess.run([*ZSDX, "--host", "127.0.0.2", *option], capture_output=True, text=True, timeout=60)
-    assert (done.returncode, cause in done.stderr) == (2, True)

@@ -3,7 +3,6 @@
 
 def main() -> None:
     """Draw the page. Streamlit calls this on every interaction."""
-    from zsdx.app import frame, server
+    from zsdx.app import frame
 
-    server.keep_private()
     frame.show()

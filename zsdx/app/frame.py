@@ -4,7 +4,7 @@ from importlib import import_module
 
 import streamlit as st
 
-from zsdx.app import access, downloads, markup, scripts, widgets
+from zsdx.app import downloads, markup, scripts, widgets
 from zsdx.app.session import Session, current
 from zsdx.config import DISCLAIMER
 from zsdx.errors import ModelError
@@ -67,8 +67,6 @@ def _sidebar(session: Session) -> None:
 def show() -> None:
     st.set_page_config("zsdx", layout="wide")
     st.html(markup.STYLE)
-    if not access.admit():
-        return
     opened = st.navigation([page(module) for module in _PAGES], position="top")
     session = current()
     session.shelf.refresh()

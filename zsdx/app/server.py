@@ -3,16 +3,20 @@
 import ctypes
 import platform
 import tomllib
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager
 from pathlib import Path
 
+import streamlit as st
 from starlette.formparsers import MultiPartParser
-from streamlit import net_util
+from starlette.middleware import Middleware
+from streamlit import cli_util, net_util
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
-from streamlit.web import bootstrap
 
-from zsdx.app import access
+from zsdx.app import main
+from zsdx.app.signin.local import LocalGate, is_local
+from zsdx.app.signin.settings import Settings
 from zsdx.errors import ZsdxError
 
 _HERE = Path(__file__).parent
@@ -45,27 +49,48 @@ def give_back_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
-def _shared(host: str, sign_in: Path | None, tls: tuple[Path, Path] | None) -> dict[str, object]:
-    if not sign_in:
-        if tls or host not in access.LOOPBACK:
-            raise ZsdxError("Serving other computers needs --sign-in FILE. docs/privacy.md shows how.")
-        return {}
-    name = access.public_name(sign_in)
-    files = dict(zip(("server.sslCertFile", "server.sslKeyFile"), map(str, tls or ()), strict=False))
-    return files | {
-        "secrets.files": [str(sign_in)],
-        "server.allowedHosts": [name],
-        "browser.serverAddress": name,
-    }
+def _with_sign_in(file: Path) -> tuple[Callable[[], None], Middleware, Settings]:
+    # Imported here, so that an app without sign-in does not wait for Authlib.
+    from zsdx.app.signin import gate, sessions, tabs
+
+    signed_in = sessions.Sessions(file, tabs.close_tab)
+
+    def draw() -> None:
+        tabs.show_account(signed_in)
+        main()
+
+    return draw, Middleware(gate.SignInGate, signed_in), signed_in.settings
 
 
 def serve(port: int, browser: bool, host: str, sign_in: Path | None, tls: tuple[Path, Path] | None) -> None:
-    settings = tomllib.loads((_HERE / "settings.toml").read_text("utf-8"))
-    options = {
-        f"{section}.{key}": value for section, values in settings.items() for key, value in values.items()
-    }
-    options |= {"server.port": port, "server.address": host} | _shared(host, sign_in, tls)
-    options |= {} if browser else {"server.headless": True}
+    sections = tomllib.loads((_HERE / "settings.toml").read_text("utf-8"))
+    options = {f"{name}.{key}": value for name, values in sections.items() for key, value in values.items()}
+    # Streamlit's own welcome names the port that it listens on, which behind a proxy is not the users'.
+    options |= {"server.port": port, "server.address": host, "logger.hideWelcomeMessage": True}
+    if not browser:
+        options["server.headless"] = True
+    if tls:
+        options["server.sslCertFile"], options["server.sslKeyFile"] = map(str, tls)
+    if sign_in:
+        draw, gate, settings = _with_sign_in(sign_in)
+        address = settings.home
+        options |= {
+            "server.allowedHosts": [settings.host],
+            "server.baseUrlPath": settings.base_path.strip("/"),
+            "browser.serverAddress": settings.host,
+        }
+    elif tls or not is_local(host):
+        raise ZsdxError("Serving other computers needs --sign-in FILE.")
+    else:
+        draw, gate = main, Middleware(LocalGate)
+        address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+    @asynccontextmanager
+    async def announce(_: st.App) -> AsyncIterator[None]:
+        print(f"zsdx is at {address}", flush=True)
+        if not st.get_option("server.headless"):
+            cli_util.open_browser(address)
+        yield
+
     keep_private()
-    bootstrap.load_config_options(options)
-    bootstrap.run(str(_HERE / "script.py"), False, [], options)
+    st.App(draw, middleware=[gate], lifespan=announce).run(config=options)
