@@ -1,15 +1,27 @@
 """A reading as one captioned picture, for viewers that show only images."""
 
-import textwrap
-
 from PIL import Image, ImageDraw, ImageFont
+from rich.console import Console
+from rich.text import Text
 
 from zsdx.config import DISCLAIMER
 from zsdx.reports import fonts, wording
 from zsdx.reports.overlay import overlay
 from zsdx.scoring.reading import Reading
 
-_SIDE, _LINE = 1024, 28
+_SIDE, _LINE, _FONT_SIZE, _COLUMNS = 1024, 28, 20, 86
+
+
+def _wrapped(sentence: str) -> list[str]:
+    """Rich counts an East Asian letter as two columns, which `textwrap` does not."""
+    return [line.plain for line in Text(" ".join(sentence.split())).wrap(Console(), _COLUMNS)]
+
+
+def _write(pen: ImageDraw.ImageDraw, line: str, left: float, baseline: float) -> None:
+    for name, run in fonts.runs(line):
+        font = ImageFont.truetype(fonts.path(name), _FONT_SIZE)
+        pen.text((left, baseline), run, "white", font, "ls", stroke_width=3, stroke_fill="black")
+        left += font.getlength(run)
 
 
 def capture(reading: Reading) -> Image.Image:
@@ -21,14 +33,15 @@ def capture(reading: Reading) -> Image.Image:
         *wording.findings(reading),
         *wording.reminders(reading),
         *reading.notes,
+        *wording.refinements(reading),
         f"{DISCLAIMER} Model {reading.model_version}.",
     ]
-    lines = [line for sentence in said for line in textwrap.wrap(sentence, 86)]
+    lines = [line for sentence in said for line in _wrapped(sentence)]
     picture = Image.new("RGB", (_SIDE, film.height + _LINE * (len(lines) + 1)))
     picture.paste(overlay(film, reading.heatmaps[name]))
-    pen, font = ImageDraw.Draw(picture), ImageFont.truetype(fonts.path(fonts.REGULAR), 20)
-    for side, x in (("R", 20), ("L", _SIDE - 35)):
-        pen.text((x, film.height - 45), side, "white", font, stroke_width=3, stroke_fill="black")
-    for number, line in enumerate(lines):
-        pen.text((14, film.height + _LINE * (number + 0.5)), line, "white", font)
+    pen = ImageDraw.Draw(picture)
+    for side, left in (("R", 20), ("L", _SIDE - 35)):
+        _write(pen, side, left, film.height - 26)
+    for number, line in enumerate(lines, 1):
+        _write(pen, line, 14, film.height + 5 + _LINE * number)
     return picture

@@ -1,49 +1,51 @@
-"""Any user's text as safe markup for the PDF, in a font that has its letters."""
+"""Any user's text, in fonts that have its letters. They ship in `typefaces/`, with their licences."""
 
+from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
 from itertools import groupby
+from pathlib import Path
 from xml.sax.saxutils import escape
 
 from reportlab.pdfbase import pdfmetrics
-from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.ttfonts import TTFont
 
-REGULAR, BOLD = "DejaVuSans", "DejaVuSans-Bold"
-# Fonts that PDF viewers supply themselves, by the character set that each covers.
-_EAST_ASIAN = {"shift_jis": "HeiseiKakuGo-W5", "gbk": "STSong-Light", "euc_kr": "HYGothic-Medium"}
+REGULAR, BOLD = "DejaVuSans.ttf", "DejaVuSans-Bold.ttf"
+# Chinese, Japanese and Korean.
+EAST_ASIAN = "wqy-microhei.ttc"
 
 
-def path(name: str) -> str:
-    return str(files("matplotlib") / "mpl-data" / "fonts" / "ttf" / f"{name}.ttf")
+def path(font: str) -> Path:
+    return Path(__file__).with_name("typefaces") / font
 
 
 @cache
-def register() -> frozenset[int]:
-    """Make the fonts known to reportlab, and return the characters that DejaVu has."""
-    faces = [TTFont(name, path(name)) for name in (REGULAR, BOLD)]
-    for font in (*faces, *map(UnicodeCIDFont, _EAST_ASIAN.values())):
-        pdfmetrics.registerFont(font)
-    return frozenset(faces[0].face.charToGlyph)
+def register(font: str) -> frozenset[int]:
+    """Make a font known to reportlab, which embeds the letters used. Returns the characters that it has."""
+    loaded = TTFont(font, str(path(font)))
+    pdfmetrics.registerFont(loaded)
+    return frozenset(loaded.face.charToGlyph)
 
 
-def _font(character: str) -> str | None:
-    if character.isspace() or ord(character) in register():
-        return REGULAR
-    return next(
-        (
-            font
-            for codec, font in _EAST_ASIAN.items()
-            if character.isprintable() and character.encode(codec, "ignore")
-        ),
-        None,
+def runs(text: str, usual: str = REGULAR) -> Iterator[tuple[str, str]]:
+    """The text in pieces, each after its font. A character that none has is given as its code."""
+
+    def font_of(character: str) -> str | None:
+        if character.isspace():
+            return usual
+        return next((font for font in (usual, REGULAR, EAST_ASIAN) if ord(character) in register(font)), None)
+
+    for font, characters in groupby(text, font_of):
+        if font:
+            yield font, "".join(characters)
+        else:
+            yield usual, "".join(f"[U+{ord(character):04X}]" for character in characters)
+
+
+def markup(text: str, usual: str = REGULAR) -> str:
+    """The text as safe markup for a reportlab paragraph whose font is `usual`."""
+    register(usual)
+    pieces = (
+        escape(run) if font == usual else f'<font name="{font}">{escape(run)}</font>'
+        for font, run in runs(text, usual)
     )
-
-
-def markup(text: str) -> str:
-    """A character that no font has is given as its code, so that it is not silently lost."""
-    runs = []
-    for font, characters in groupby(text, _font):
-        run = "".join(c if font else f"[U+{ord(c):04X}]" for c in characters)
-        runs.append(escape(run) if font in (REGULAR, None) else f'<font name="{font}">{run}</font>')
-    return "".join(runs).replace("\n", "<br/>")
+    return "".join(pieces).replace("\n", "<br/>")
