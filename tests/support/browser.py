@@ -67,6 +67,11 @@ def open_page(browser, address, width=1366, height=900):
     return page
 
 
+def named(files):
+    """Files for `upload`, from their contents by name."""
+    return [{"name": name, "mimeType": "", "buffer": content} for name, content in files.items()]
+
+
 def upload(page, files):
     page.locator("input[type=file]").set_input_files(files)
 
@@ -119,10 +124,15 @@ def write(page, name, words):
     page.get_by_role("textbox", name="Description").fill(words)
 
 
-def download(page, label):
+def download_named(page, label):
+    """The file's name and its content."""
     with page.expect_download() as started:
         press(page.get_by_role("button", name=label))
-    return Path(started.value.path()).read_bytes()
+    return started.value.suggested_filename, Path(started.value.path()).read_bytes()
+
+
+def download(page, label):
+    return download_named(page, label)[1]
 
 
 def plot(page, key, expression):

@@ -1,60 +1,87 @@
-"""The files that the download buttons make. Each is made on the click, so none waits on the server."""
+"""The files that the reading room's download buttons make, and their names."""
 
-import csv
 import io
+import re
 import zipfile
+from collections.abc import Sequence
+from datetime import datetime
 
-from zsdx.app.worklist import Item
-from zsdx.reports import wording
-from zsdx.reports.streams import cell
+from zsdx.app.downloads import File
+from zsdx.app.worklist import Item, Refusal
+from zsdx.errors import FilmError
+from zsdx.reports.entries import Entry, unnamed
+from zsdx.reports.spreadsheet import CsvRow, csv_table
+from zsdx.reports.wording import Opinion
 from zsdx.scoring.reading import Reading
 
-Pairs = list[tuple[Item, Reading]]
+Pairs = Sequence[tuple[Item, Reading]]
+DEIDENTIFY_HELP = (
+    "Leaves out the patient, the dates, the file's name and your impression, and keeps the film's number. "
+    "Writing in the picture stays. If the header declares some, the picture is left out."
+)
+_NAME_LENGTH = 40
 
 
-def _opinion(item: Item) -> wording.Opinion:
-    return wording.Opinion(item.impression, item.agrees)
+def _name(what: str, who: str, ending: str) -> str:
+    """Of letters, digits and hyphens only, which every file system takes. The time tells repeats apart."""
+    words = re.findall(r"\w+", f"zsdx {what} {who[:_NAME_LENGTH]} {datetime.now():%Y%m%d %H%M%S}")
+    return f"{'-'.join(words)}.{ending}"
 
 
-def pdf(pairs: Pairs, deidentify: bool) -> bytes:
+def _film_name(item: Item, deidentify: bool, ending: str) -> str:
+    film = item.seen.film
+    who = f"{film.identity.patient_id} {film.identity.name}".strip() or film.name.rpartition("/")[2]
+    return _name(f"film {item.number}", "deidentified" if deidentify else who, ending)
+
+
+def _worklist_name(deidentify: bool, ending: str) -> str:
+    return _name("worklist", "deidentified" if deidentify else "", ending)
+
+
+def _opinion(item: Item) -> Opinion:
+    return Opinion(item.impression, item.agrees)
+
+
+def _errors(refusals: Sequence[Refusal]) -> list[FilmError]:
+    return [FilmError(refusal.name, refusal.reason) for refusal in refusals]
+
+
+def _pdf(pairs: Pairs, refusals: Sequence[Refusal], deidentify: bool) -> bytes:
     from zsdx.reports.pdf import pdf_report
 
-    return pdf_report([reading for _, reading in pairs], deidentify, [_opinion(item) for item, _ in pairs])
+    return pdf_report(
+        [reading for _, reading in pairs],
+        deidentify,
+        [_opinion(item) for item, _ in pairs],
+        numbers=[item.number for item, _ in pairs],
+        refused=_errors(refusals),
+    )
 
 
-def dicom(item: Item, reading: Reading) -> bytes:
+def film_pdf(item: Item, reading: Reading, deidentify: bool) -> File:
+    return File(_film_name(item, deidentify, "pdf"), _pdf([(item, reading)], [], deidentify))
+
+
+def film_dicom(item: Item, reading: Reading) -> File:
     from zsdx.pacs.objects import dicom_objects
 
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, content in dicom_objects(reading, _opinion(item)).items():
             archive.writestr(name, content)
-    return packed.getvalue()
+    return File(_film_name(item, False, "zip"), packed.getvalue())
 
 
-def table(pairs: Pairs, refusals: list[tuple[str, str]], deidentify: bool) -> bytes:
-    names = list(pairs[0][1].diseases)
-    rows = [
-        [
-            *("file", "status", "patient", "patient ID", "study date", "best fit", "alerts"),
-            *(*names, "clinician", "impression", "note", "model"),
-        ]
-    ]
-    for number, (item, reading) in enumerate(pairs, 1):
-        film, who = reading.film, reading.film.identity
-        identity = [f"Film {number}", "ok", "", "", ""]
-        rows.append(
-            [
-                *(identity if deidentify else [film.name, "ok", who.name, who.patient_id, who.study_date]),
-                wording.best_fit(reading),
-                "; ".join(reading.alerts),
-                *(f"{reading.scores[name]:.4f}" for name in names),
-                wording.AGREEMENT[item.agrees],
-                film.without_identity(item.impression) if deidentify else item.impression,
-                " ".join([*wording.unexplained(reading), *reading.notes]),
-                reading.model_version,
-            ]
-        )
-    gap = [""] * (len(rows[0]) - 4)
-    rows += [["" if deidentify else name, "refused", *gap, reason, ""] for name, reason in refusals]
-    csv.writer(out := io.StringIO()).writerows(map(cell, row) for row in rows)
-    return out.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles names
+def worklist_pdf(pairs: Pairs, refusals: Sequence[Refusal], deidentify: bool) -> File:
+    return File(_worklist_name(deidentify, "pdf"), _pdf(pairs, refusals, deidentify))
+
+
+def worklist_csv(pairs: Pairs, refusals: Sequence[Refusal], deidentify: bool) -> File:
+    entries, refused = (
+        [Entry(item.number, reading, _opinion(item)) for item, reading in pairs],
+        _errors(refusals),
+    )
+    if deidentify:
+        entries, refused = [entry.deidentified() for entry in entries], [*map(unnamed, refused)]
+    rows = [CsvRow(each.reading.film.name, each.reading, each.opinion, each.number) for each in entries]
+    rows += [CsvRow(error.name, error) for error in refused]
+    return File(_worklist_name(deidentify, "csv"), csv_table(list(entries[0].reading.diseases), rows))

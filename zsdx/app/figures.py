@@ -27,6 +27,7 @@ _CHANGE = [
     (0.65, "rgba(235,120,30,0.45)"),
     (1, "rgba(255,200,70,0.8)"),
 ]
+_TITLE_PIXELS = 30
 _HOVER = "%{z:.2f}<extra></extra>"
 
 
@@ -84,6 +85,7 @@ def films(panels: Sequence[Panel], height: int, across: int = 3) -> dict[str, An
     across = min(across, len(panels))
     down, titled = -(-len(panels) // across), bool(panels[0].title)
     tall = panels[0].pixels.shape[0] / panels[0].pixels.shape[1]
+    headroom, gap = _TITLE_PIXELS / height if titled else 0, 0.01 if across > 1 else 0
     data, images, notes = [], [], []
     layout: dict[str, Any] = {"height": height * down, "margin": dict.fromkeys("lrtb", 0)}
     sources = {id(panel.pixels): panel.pixels for panel in panels}
@@ -91,8 +93,7 @@ def films(panels: Sequence[Panel], height: int, across: int = 3) -> dict[str, An
     for index, panel in enumerate(panels):
         row, column = divmod(index, across)
         n = str(index + 1) if index else ""
-        x, y, top = f"x{n}", f"y{n}", 1 - (row + 30 * titled / height) / down
-        gap = 0.01 * (across > 1)
+        x, y, top = f"x{n}", f"y{n}", 1 - (row + headroom) / down
         left, right = (column + gap) / across, (column + 1 - gap) / across
         layout[f"xaxis{n}"] = {"domain": [left, right], "anchor": y, "range": [0, 1], "visible": False}
         layout[f"yaxis{n}"] = {
@@ -113,7 +114,8 @@ def films(panels: Sequence[Panel], height: int, across: int = 3) -> dict[str, An
         marker = note | {"y": 0.5, "bgcolor": "rgba(0,0,0,0.6)"}
         notes += [marker | {"text": "R", "x": 0}, marker | {"text": "L", "x": 1}]
         title = panel.title if len(panel.title) < 44 else f"{panel.title[:30]}…{panel.title[-12:]}"
-        notes += [note | {"text": escape(title, False), "x": 0.5, "y": 1, "yanchor": "bottom"}] * titled
+        if titled:
+            notes.append(note | {"text": escape(title, False), "x": 0.5, "y": 1, "yanchor": "bottom"})
     return {
         "data": data,
         "layout": layout | {"images": images, "annotations": notes, "plot_bgcolor": "black"},

@@ -4,7 +4,7 @@ from importlib import import_module
 
 import streamlit as st
 
-from zsdx.app import downloads, markup, scripts, widgets
+from zsdx.app import downloads, markup, scripts, stale, widgets
 from zsdx.app.session import Session, current
 from zsdx.config import DISCLAIMER
 from zsdx.errors import ModelError
@@ -29,34 +29,29 @@ def page(module: str) -> st.Page:  # type: ignore[valid-type]
 
 
 def _choose_film(session: Session) -> None:
-    worklist = session.worklist
-    order = session.order()
+    worklist, order = session.worklist, session.order()
+    labels = {item.number: item.label for item in order}
     widgets.bound(
         st.selectbox,
         f"Film ({len(order)} read)",
         worklist,
-        "current",
-        options=order,
-        format_func=worklist.label,
+        "open_number",
+        options=list(labels),
+        format_func=labels.get,
     )
     back, forward = st.container(key="repeatable").columns(2)
-    at = order.index(worklist.current)
-    for column, label, step in ((back, "Previous", -1), (forward, "Next", 1)):
-        there = 0 <= at + step < len(order)
+    for column, label, by, end in ((back, "Previous", -1, order[0]), (forward, "Next", 1, order[-1])):
         column.button(
-            label,
-            width="stretch",
-            disabled=not there,
-            on_click=setattr,
-            args=(worklist, "current", order[at + step * there]),
+            label, width="stretch", disabled=worklist.item is end, on_click=worklist.step, args=(order, by)
         )
 
 
 def _sidebar(session: Session) -> None:
     st.subheader("zsdx", anchor=False)
     st.caption(DISCLAIMER)
-    if len(session.worklist.items) > 1:
-        _choose_film(session)
+    with st.container():  # so that what follows keeps its place, and stays open
+        if len(session.worklist.items) > 1:
+            _choose_film(session)
     with st.popover("Choose diseases", width="stretch"):
         names = list(session.shelf.entries)
         widgets.bound(
@@ -73,10 +68,15 @@ def show() -> None:
     try:
         session.editor.act()
         with st.container(key="corner"):
+            finished = st.container()
             scripts.mount("double_click")
+            scripts.mount("zoom")
             downloads.deliver()
         with st.sidebar:
             _sidebar(session)
         opened.run()
+        if session.worklist.items:
+            with finished:
+                stale.mark_drawn(session.worklist.item.seen.film)
     except ModelError as error:
         markup.text(str(error), "notice")

@@ -4,10 +4,11 @@ import streamlit as st
 
 from zsdx.app import markup, server, widgets
 from zsdx.app.loaded import model
-from zsdx.app.worklist import Worklist
+from zsdx.app.worklist import Refusal, Worklist
 from zsdx.films.sources import in_upload
 
 _LISTED = 30
+_NAMED = 5
 
 
 def uploader(worklist: Worklist, label: str, name: str, folder: bool = False) -> None:
@@ -28,20 +29,35 @@ def read_pending(worklist: Worklist) -> None:
             bar.progress(max(1 - left / total, 0), f"Read {total - left} of {total}")
             server.give_back_memory()
         st.rerun()
+    if repeats := worklist.repeats:
+        more = f" and {len(repeats) - _NAMED} more" if len(repeats) > _NAMED else ""
+        markup.text(f"Already uploaded, and kept once: {', '.join(repeats[:_NAMED])}{more}.", "done")
+
+
+def _refusal(worklist: Worklist, refusal: Refusal, overrule: bool) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        markup.text(f"{refusal.name}: {refusal.reason}", "notice")
+        if overrule and refusal.film:
+            st.button(
+                "Read it anyway",
+                f"overrule{id(refusal)}",
+                on_click=worklist.overrule,
+                args=(model(), refusal),
+            )
+        st.button("Remove", f"dismiss{id(refusal)}", on_click=worklist.dismiss, args=(refusal,))
 
 
 def refusals(worklist: Worklist, overrule: bool = False) -> None:
-    if not worklist.refusals:
+    """`overrule` offers to read those that the clinician may overrule, and lists them first."""
+    every = sorted(worklist.refusals, key=lambda refusal: not (overrule and refusal.film))
+    if not every:
         return
-    with st.expander(f"Files not read: {len(worklist.refusals)}", expanded=len(worklist.refusals) < 6):
-        doubted = [refusal for refusal in worklist.refusals if refusal.film and overrule][:_LISTED]
-        for refusal in doubted:
-            words, button = st.columns([4, 1], vertical_alignment="center")
-            with words:
-                markup.text(f"{refusal.name}: {refusal.reason}", "notice")
-            arguments = (model(), refusal)
-            button.button(
-                "Read it anyway", f"overrule{id(refusal)}", on_click=worklist.overrule, args=arguments
+    with st.expander(f"Files not read: {len(every)}", expanded=len(every) <= _NAMED):
+        for refusal in every[:_LISTED]:
+            _refusal(worklist, refusal, overrule)
+        if rest := every[_LISTED:]:
+            markup.text("\n".join(f"{refusal.name}: {refusal.reason}" for refusal in rest), "notice")
+        if len(every) > 1:
+            st.button(
+                "Remove them all", f"dismiss{id(worklist)}", on_click=worklist.dismiss, args=tuple(every)
             )
-        if rest := [f"{r.name}: {r.reason}" for r in worklist.refusals if r not in doubted]:
-            markup.text("\n".join(rest), "notice")

@@ -4,11 +4,18 @@ It is done in the page's style, and not in the figure, since a changed figure wo
 """
 
 from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Overlay(StrEnum):
+    HEATMAP = "Heatmap"
+    CONTOURS = "Contours"
+    OFF = "Off"
 
 
 @dataclass
 class Look:
-    overlay: str = "Heatmap"
+    overlay: Overlay = Overlay.HEATMAP
     opacity: int = 100
     level: int = 128
     window: int = 256
@@ -23,9 +30,9 @@ class Look:
         return f"contrast({1 / window / gain:.4f}) brightness({gain:.4f})"
 
     def style(self) -> str:
-        shown = {"heatmap": self.overlay == "Heatmap", "contour": self.overlay == "Contours"}
         layers = "".join(
-            f".stApp .{name}layer {{ opacity: {on * self.opacity}% }}" for name, on in shown.items()
+            f".stApp .{layer} {{ opacity: {self.opacity if self.overlay is overlay else 0}% }}"
+            for overlay, layer in ((Overlay.HEATMAP, "heatmaplayer"), (Overlay.CONTOURS, "contourlayer"))
         )
         return (
             f"<style>.imagelayer image {{ filter: {self._greys()} invert({self.invert:d}) }} {layers}</style>"

@@ -9,9 +9,13 @@ import streamlit as st
 STYLE = Path(__file__).with_name("style.css")
 
 
+def paragraph(words: str, kind: str = "") -> str:
+    return f'<p class="zsdx {kind}">{escape(words)}</p>'
+
+
 def text(words: str, kind: str = "") -> None:
     """`kind` is strong, heading, quiet, notice, alert or done."""
-    st.html(f'<p class="zsdx {kind}">{escape(words)}</p>')
+    st.html(paragraph(words, kind))
 
 
 def table(label: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

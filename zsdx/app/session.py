@@ -1,23 +1,21 @@
 """All that one browser session holds. No other session can reach it."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from zsdx.app import loaded
+from zsdx.app import loaded, sorting
 from zsdx.app.editor import NEW, Editor
 from zsdx.app.look import Look
 from zsdx.app.own import Checking, Teaching
 from zsdx.app.shelf import Shelf
-from zsdx.app.worklist import Worklist
+from zsdx.app.sorting import Sort
+from zsdx.app.worklist import Item, Worklist
 
 if TYPE_CHECKING:  # this imports torch, which the first page does not wait for
     from zsdx.scoring.reading import Reading
-
-ORDERS = ("Order of upload", "Urgent first", "Patient", "Newest first", "Unexplained first")
+BEST_FIT = ""
 
 
 @dataclass
@@ -25,8 +23,9 @@ class Session:
     worklist: Worklist = field(default_factory=Worklist)
     shelf: Shelf = field(default_factory=Shelf)
     look: Look = field(default_factory=Look)
-    sort: tuple[str, str] = (ORDERS[0], "")
-    """One of `ORDERS`, or "Score" and a disease."""
+    sort: Sort = field(default_factory=Sort)
+    heatmap: str = BEST_FIT
+    """The disease whose heatmap the reading room shows, for every film."""
     deidentify: bool = False
     checking: Checking = field(default_factory=Checking)
     editor: Editor = field(init=False)
@@ -49,13 +48,6 @@ class Session:
         if start not in self.editor.draft.description:
             self.editor.append(f"{start}.")
 
-    def unexplained(self) -> dict[str, list[int]]:
-        """The films that no description explains, by what they show. The largest group is first."""
-        groups = defaultdict(list)
-        for index, reading in enumerate(self.readings()):
-            groups[reading.unexplained].append(index)
-        return dict(sorted(((k, v) for k, v in groups.items() if k), key=lambda group: -len(group[1])))
-
     def clear(self) -> None:
         self.worklist, self._read = Worklist(uploads=self.worklist.uploads + 1), (None, [])
 
@@ -70,30 +62,14 @@ class Session:
         return self._read[1]
 
     @property
-    def sorts(self) -> list[tuple[str, str]]:
-        names = [disease.name for disease in self.shelf.asked()[0]]
-        return [*((order, "") for order in ORDERS), *(("Score", name) for name in names)]
+    def sorts(self) -> list[Sort]:
+        return sorting.offered([disease.name for disease in self.shelf.asked()[0]])
 
-    def order(self) -> list[int]:
-        """The films' places in the worklist, as it is sorted."""
-        if self.sort not in self.sorts:
-            self.sort = self.sorts[0]
-        (order, disease), places = self.sort, range(len(self.worklist.items))
-        who = [item.seen.film.identity for item in self.worklist.items]
-        if order == "Patient":
-            return sorted(
-                places, key=lambda i: (who[i].name.casefold(), who[i].patient_id, who[i].study_date)
-            )
-        if order == "Newest first":
-            return sorted(places, key=lambda i: who[i].study_date, reverse=True)
-        if order == ORDERS[0] or self.worklist.pending or not (readings := self.readings()):
-            return list(places)
-        if order == "Unexplained first":
-            return list(dict.fromkeys([*chain.from_iterable(self.unexplained().values()), *places]))
-        if order == "Score":
-            return sorted(places, key=lambda i: -readings[i].scores.get(disease, 0))
-        abnormal = self.worklist.batch().abnormal
-        return sorted(places, key=lambda i: (not readings[i].alerts, -abnormal[i]))
+    def order(self) -> list[Item]:
+        """The worklist's films, as it is sorted. Sorting by a disease ends when that is not looked for."""
+        if self.sort.forwards not in self.sorts:
+            self.sort = Sort()
+        return self.sort.arrange(self.worklist, [] if self.worklist.pending else self.readings())
 
 
 def current() -> Session:

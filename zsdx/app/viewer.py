@@ -4,19 +4,20 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from zsdx.app import figures, markup, widgets
-from zsdx.app.look import Look
+from zsdx.app import figures, markup, stale, widgets
+from zsdx.app.look import Look, Overlay
 from zsdx.app.session import Session
 from zsdx.films import Film
 
 
-def banner(film: Film, alerts: Sequence[str] = ()) -> None:
+def banner(film: Film, alerts: Sequence[str] = (), number: int | None = None) -> None:
     """Whose film it is, pinned to the top of the window."""
-    about = [film.identity.summary(), film.view and f"{film.view} view", film.name]
-    with st.container(key="patient", gap="xsmall"):
-        markup.text(" · ".join(filter(None, about)), "strong")
-        if alerts:
-            markup.text(". ".join(alerts) + ". Look at this film first.", "alert")
+    about = [f"Film {number}" if number else "", film.identity.summary(), film.view and f"{film.view} view"]
+    html = markup.paragraph(" · ".join(filter(None, [*about, film.name])), "strong")
+    if alerts:
+        html += markup.paragraph(". ".join(alerts) + ". Look at this film first.", "alert")
+    # In one element, so that the rule arrives with the name.
+    st.container(key="patient").html(html + stale.hiding_rule(film))
 
 
 def chart(panels: Sequence[figures.Panel], height: int, key: str, across: int = 3) -> None:
@@ -32,7 +33,7 @@ def controls(session: Session) -> None:
             "Overlay",
             look,
             "overlay",
-            options=("Heatmap", "Contours", "Off"),
+            options=list(Overlay),
             required=True,
             label_visibility="collapsed",
         )

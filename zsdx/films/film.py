@@ -1,6 +1,6 @@
 """A film as a radiologist sees it."""
 
-import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -19,6 +19,15 @@ KEPT_SIDE = 1024
 HALVED_SIDE = 900
 
 
+def _spelled_out(name: str) -> str:
+    """One spelling of a DICOM person's name: family^given^middle^prefix^suffix."""
+    family, given, middle, prefix, *suffixes = [part.strip() for part in f"{name}^^^".split("^")]
+    forenames = " ".join(filter(None, [prefix, given, middle]))
+    # In Chinese, Japanese and Korean the family name comes first anyway, and takes no comma.
+    separator = " " if family and unicodedata.east_asian_width(family[0]) in ("W", "H") else ", "
+    return separator.join(filter(None, [family, forenames, *suffixes]))
+
+
 @dataclass(frozen=True)
 class Identity:
     """Whose film it is, from the DICOM header. Empty text means unknown."""
@@ -29,6 +38,11 @@ class Identity:
     sex: str = ""
     study_date: str = ""
 
+    @property
+    def display_name(self) -> str:
+        """The name as people write it, such as "Yamada, Tarou / 山田 太郎"."""
+        return " / ".join(filter(None, map(_spelled_out, self.name.split("="))))
+
     def is_same(self, other: "Identity") -> bool:
         """Whether both name one patient. An ID alone is not enough: hospitals reuse each other's."""
         mine, theirs = ((who.patient_id, who.name.casefold(), who.birth_date) for who in (self, other))
@@ -36,7 +50,7 @@ class Identity:
 
     def summary(self) -> str:
         parts = (
-            ("", self.name),
+            ("", self.display_name),
             ("ID ", self.patient_id),
             ("born ", self.birth_date),
             ("sex ", self.sex),
@@ -71,13 +85,6 @@ class Film:
     def in_study(self) -> bool:
         needed = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID", "SOPClassUID")
         return all(map(self.study.get, needed))
-
-    def without_identity(self, words: str) -> str:
-        """A clinician's words, less any part of this film's identity that they repeat."""
-        who = self.identity
-        parts = [who.patient_id, who.birth_date, who.study_date, self.name, *re.split(r"[\^=,\s]", who.name)]
-        known = "|".join(map(re.escape, sorted((p for p in parts if len(p) > 1), key=len, reverse=True)))
-        return re.sub(rf"(?i)(?<!\w)(?:{known})(?!\w)", "[removed]", words) if known else words
 
 
 def check_bytes(name: str, count: int) -> None:

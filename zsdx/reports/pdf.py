@@ -17,8 +17,9 @@ from reportlab.platypus import Flowable, PageBreak, Paragraph, SimpleDocTemplate
 
 from zsdx import __version__
 from zsdx.config import DISCLAIMER
-from zsdx.films import Film
+from zsdx.errors import FilmError
 from zsdx.reports import fonts, wording
+from zsdx.reports.entries import DEIDENTIFIED, Entry, unnamed
 from zsdx.reports.overlay import jpeg, overlay, reduced
 from zsdx.reports.wording import Opinion
 from zsdx.scoring.reading import Reading
@@ -37,6 +38,7 @@ _HEADING = ParagraphStyle(
 )
 _TITLE = ParagraphStyle("title", _STRONG, fontSize=16, leading=22)
 _ALERT = ParagraphStyle("alert", _STRONG, fontSize=10, leading=14, textColor=colors.HexColor("#b3261e"))
+_URGENT = ParagraphStyle("urgent", _STRONG, textColor=_ALERT.textColor)
 _FLUSH = [
     ("VALIGN", (0, 0), (-1, -1), "TOP"),
     ("LEFTPADDING", (0, 0), (0, -1), 0),
@@ -45,13 +47,20 @@ _FLUSH = [
 
 
 def _text(text: str, style: ParagraphStyle = _BODY) -> Paragraph:
-    return Paragraph(fonts.markup(text), style)
+    return Paragraph(fonts.markup(text, style.fontName), style)
 
 
-def _table(columns: Sequence[str], rows: Sequence[Sequence[str]], widths: Sequence[float]) -> Table:
-    cells = [[_text(column, _SMALL) for column in columns], *([_text(cell) for cell in row] for row in rows)]
+def _table(
+    columns: Sequence[str], rows: Sequence[Sequence[str | list[Paragraph]]], shares: Sequence[float]
+) -> Table:
+    """As wide as the page, which its columns divide in proportion to `shares`."""
+    heading = [_text(column, _SMALL) for column in columns]
+    cells = [[_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+    widths = [_WIDTH * share / sum(shares) for share in shares]
     rules = [("LINEBELOW", (0, 0), (-1, -1), 0.3, colors.lightgrey), ("RIGHTPADDING", (0, 0), (-1, -1), 0)]
-    return Table(cells, widths, style=[*_FLUSH, *rules], repeatRows=1, hAlign="LEFT", splitInRow=1)
+    return Table(
+        [heading, *cells], widths, style=[*_FLUSH, *rules], repeatRows=1, hAlign="LEFT", splitInRow=1
+    )
 
 
 class _Jpeg(ImageReader):
@@ -123,42 +132,75 @@ class _Numbered(Canvas):
         super().save()
 
 
-def _who(film: Film, number: int, deidentify: bool) -> str:
+def _patient(reading: Reading) -> str:
+    """Empty if the file does not say."""
+    who = reading.film.identity
+    return who.summary() if who.name or who.patient_id else ""
+
+
+def _who(entry: Entry, deidentify: bool) -> str:
     if deidentify:
-        return f"Film {number}, de-identified"
-    return film.identity.summary() if film.identity.name or film.identity.patient_id else film.name
+        return f"Film {entry.number}, de-identified"
+    return f"Film {entry.number} · {_patient(entry.reading) or entry.reading.film.name}"
 
 
-def _worklist(
-    readings: Sequence[Reading], opinions: Sequence[Opinion], deidentify: bool
-) -> Iterator[Flowable]:
-    yield _text(f"Worklist of {len(readings)} films", _TITLE)
-    rows = [
-        (
-            str(number),
-            _who(reading.film, number, deidentify),
-            " ".join([*(f"{alert}." for alert in reading.alerts), wording.findings(reading)[0]]),
-            wording.AGREEMENT[opinion.agrees],
-        )
-        for number, (reading, opinion) in enumerate(zip(readings, opinions, strict=True), 1)
+def _in_brief(reading: Reading) -> list[Paragraph]:
+    """The warnings come first, since they may mean that the rest is worth nothing."""
+    return [
+        *(_text(note, _STRONG) for note in reading.notes),
+        *(_text(f"{alert}.", _URGENT) for alert in reading.alerts),
+        *map(_text, [wording.findings(reading)[0], *wording.unexplained(reading)]),
     ]
-    yield _table(("", "Film", "Reading", "Clinician"), rows, [_WIDTH * s for s in (0.06, 0.33, 0.43, 0.18)])
+
+
+def _summary(entries: Sequence[Entry], refused: Sequence[FilmError], deidentify: bool) -> Iterator[Flowable]:
+    yield _text("Worklist of 1 film" if len(entries) == 1 else f"Worklist of {len(entries)} films", _TITLE)
+    if refused:
+        yield _text(f"Files not read: {len(refused)}. They are listed after the films.", _STRONG)
+    sources = (sentence for entry in entries for sentence in wording.provenance(entry.reading))
+    yield _text(" ".join(dict.fromkeys(sources)), _SMALL)
+    if deidentify:
+        yield _text(DEIDENTIFIED, _SMALL)
+    rows: list[Sequence[str | list[Paragraph]]] = [
+        (
+            str(entry.number),
+            "\n".join(filter(None, [_patient(entry.reading), entry.reading.film.name])),
+            _in_brief(entry.reading),
+            wording.AGREEMENT[entry.opinion.agrees],
+        )
+        for entry in entries
+    ]
+    yield _table(("#", "Film", "Reading", "Clinician"), rows, (6, 33, 45, 16))
+    if refused:
+        yield _text("Files not read", _HEADING)
+        yield _table(("File", "Why"), [(refusal.name, refusal.reason) for refusal in refused], (39, 61))
     yield PageBreak()
 
 
-def _film(reading: Reading, opinion: Opinion, who: str, deidentify: bool) -> Iterator[Flowable]:
+def _scores(reading: Reading) -> Iterator[Flowable]:
+    yield _text("Scores and differential", _HEADING)
+    columns, rows = wording.score_table(reading)
+    shares = (27, 9, 13, 15, 22)[: len(columns)]
+    yield _table((*columns, "Where"), [(*row, reading.places.get(row[0], "")) for row in rows], (*shares, 41))
+    yield _text(" ".join([*wording.provenance(reading), wording.NUMBERS]), _SMALL)
+
+
+def _film(entry: Entry, deidentify: bool) -> Iterator[Flowable]:
+    reading, opinion = entry.reading, entry.opinion
     film, leading = reading.film, wording.leading(reading)
     yield _text("Chest X-ray reading", _TITLE)
-    yield _text(who, _STRONG)
-    about = ["" if deidentify or who == film.name else film.name, film.view and f"{film.view} view"]
+    yield _text(_who(entry, deidentify), _STRONG)
+    about = [_patient(reading) and film.name, film.view and f"{film.view} view"]
     yield _text(" · ".join(filter(None, about)), _SMALL)
+    if deidentify:
+        yield _text(DEIDENTIFIED, _SMALL)
     yield _text("Findings", _HEADING)
     yield from (_text(f"{alert}.", _ALERT) for alert in reading.alerts)
     yield from map(_text, [*wording.findings(reading), *wording.reminders(reading)])
     yield from (_text(note, _STRONG) for note in reading.notes)
     yield _text("Clinician's impression", _HEADING)
     yield _text(f"{wording.AGREEMENT[opinion.agrees]}.", _STRONG)
-    yield _text(film.without_identity(opinion.impression) if deidentify else opinion.impression)
+    yield _text(opinion.impression)
     yield Spacer(0, 3 * mm)
     plain = reduced(film.pixels, 800)
     titles = ("Film (patient's right on the left)", wording.heat_title(reading, leading))
@@ -168,13 +210,7 @@ def _film(reading: Reading, opinion: Opinion, who: str, deidentify: bool) -> Ite
         [_WIDTH / 2] * 2,
         style=[*_FLUSH, ("VALIGN", (0, 0), (-1, -1), "BOTTOM")],
     )
-    yield _text("Scores and differential", _HEADING)
-    yield _table(
-        (*wording.SCORE_COLUMNS, "Where"),
-        [(*row, reading.places.get(row[0], "")) for row in wording.score_rows(reading)],
-        [_WIDTH * share for share in (0.27, 0.08, 0.11, 0.13, 0.41)],
-    )
-    yield _text(wording.NUMBERS, _SMALL)
+    yield from _scores(reading)
     yield from _heatmaps(reading)
     yield _text("Descriptions and evidence", _HEADING)
     for name in reading.scores:
@@ -184,38 +220,46 @@ def _film(reading: Reading, opinion: Opinion, who: str, deidentify: bool) -> Ite
         yield _table(
             wording.PART_COLUMNS,
             [wording.part_row(part) for part in reading.parts[name]],
-            [share * _WIDTH for share in (0.37, 0.39, 0.11, 0.13)],
+            (37, 39, 11, 13),
         )
     yield _text("Limits", _HEADING)
     yield _text(wording.LIMITS)
 
 
 def pdf_report(
-    readings: Sequence[Reading], deidentify: bool = False, opinions: Sequence[Opinion] = ()
+    readings: Sequence[Reading],
+    deidentify: bool = False,
+    opinions: Sequence[Opinion] = (),
+    *,
+    numbers: Sequence[int] = (),
+    refused: Sequence[FilmError] = (),
 ) -> bytes:
-    """A report on one film or several. `deidentify` leaves out the patient and the file's name.
+    """A report on one film or several. `deidentify` leaves out the patient and all free text about them.
 
-    `opinions`, if given, has the clinician's for each reading.
+    `opinions` and `numbers`, if given, have the clinician's opinion of each film, and its number in the
+    worklist. The summary page lists the `refused` files.
     """
     if not readings:
         raise ValueError("A report needs at least one reading.")
-    fonts.register()
-    opinions = opinions or [Opinion()] * len(readings)
-    versions = f"zsdx {__version__}, model {readings[0].model_version}"
-    about = f"{DISCLAIMER} {versions}, {datetime.now():%Y-%m-%d %H:%M}."
+    numbers, opinions = numbers or range(1, len(readings) + 1), opinions or [Opinion()] * len(readings)
+    entries = [Entry(*each) for each in zip(numbers, readings, opinions, strict=True)]
+    if deidentify:
+        entries, refused = [entry.deidentified() for entry in entries], [*map(unnamed, refused)]
+    fonts.register(fonts.REGULAR)
+    about = f"{DISCLAIMER} zsdx {__version__}, {datetime.now():%Y-%m-%d %H:%M}."
     footer = ["Worklist"]
-    story = list(_worklist(readings, opinions, deidentify)) if len(readings) > 1 else []
-    for number, (reading, opinion) in enumerate(zip(readings, opinions, strict=True), 1):
-        who = _who(reading.film, number, deidentify)
-        story += [_Label(who, footer), *_film(reading, opinion, who, deidentify), PageBreak()]
+    story = list(_summary(entries, refused, deidentify)) if len(entries) > 1 or refused else []
+    for entry in entries:
+        label = f"{_who(entry, deidentify)[:100]} · model {entry.reading.model_version}"
+        story += [_Label(label, footer), *_film(entry, deidentify), PageBreak()]
 
     class Document(SimpleDocTemplate):
         canv: Canvas
 
         def afterPage(self) -> None:
-            line = _text(f"{footer[0][:100]}\n{about}", _SMALL)
+            line = _text(f"{footer[0]}\n{about}", _SMALL)
             line.wrap(_WIDTH, _MARGIN)
-            line.drawOn(self.canv, _MARGIN + 6, 7 * mm)
+            line.drawOn(self.canv, _MARGIN + 6, _MARGIN - line.height)
             self.canv.doForm(f"page{self.page}")
 
     out = io.BytesIO()

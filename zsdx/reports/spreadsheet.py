@@ -13,7 +13,7 @@ from zsdx.scoring.reading import Reading
 _BEFORE_SCORES = ("file", "status")
 _AFTER_SCORES = (
     *("best fit", "note", "model", "alerts", "examples", "adaptation", "cautions"),
-    *("patient", "patient ID", "study date", "clinician", "impression"),
+    *("patient", "patient ID", "study date", "clinician", "impression", "number"),
 )
 
 
@@ -23,6 +23,8 @@ class CsvRow:
     """What the row calls the film. In a de-identified table, that is not its file's name."""
     result: Reading | FilmError
     opinion: wording.Opinion | None = None
+    number: int | None = None
+    """The film's number in the app's worklist."""
 
 
 def _inert(text: str) -> str:
@@ -75,6 +77,7 @@ def cells(row: CsvRow, names: Sequence[str], deidentify: bool) -> list[str]:
     else:
         said = _about(row.result, row.opinion or wording.Opinion(), deidentify)
         scores = [f"{row.result.scores[name]:.4f}" for name in names]
+    said["number"] = str(row.number or "")
     return [row.file, said["status"], *scores, *(said.get(heading, "") for heading in _AFTER_SCORES)]
 
 

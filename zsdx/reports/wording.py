@@ -1,5 +1,6 @@
 """What the page, the PDF and the DICOM report all say, written once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from zsdx.language.clause import Disease
@@ -39,8 +40,15 @@ def best_fit(reading: Reading) -> str:
     return next(iter(reading.differential))
 
 
+def refined_by(disease: Disease) -> str:
+    """Such as "3 confirmed films". Empty for a disease that has no examples."""
+    return disease.counted() if isinstance(disease, Refined) else ""
+
+
 def _finding(reading: Reading, name: str) -> str:
-    return ", ".join(filter(None, [f"{name} (score {reading.scores[name]:.2f})", reading.places[name]]))
+    refined = ", refined by examples" if refined_by(reading.diseases[name]) else ""
+    scored = f"{name} (score {reading.scores[name]:.2f}{refined})"
+    return ", ".join(filter(None, [scored, reading.places[name]]))
 
 
 def findings(reading: Reading) -> list[str]:
@@ -67,6 +75,19 @@ def unexplained(reading: Reading) -> list[str]:
 
 def adaptation(reading: Reading) -> list[str]:
     return [f"The model was {reading.adaptation}."] if reading.adaptation else []
+
+
+def refinements(reading: Reading) -> list[str]:
+    return [
+        f"{name} was refined by {examples}."
+        for name, disease in reading.diseases.items()
+        if (examples := refined_by(disease))
+    ]
+
+
+def provenance(reading: Reading) -> list[str]:
+    """What made the scores, besides the words."""
+    return [f"Scored by model {reading.model_version}.", *refinements(reading)]
 
 
 def is_seen(description: str) -> bool:
@@ -113,6 +134,14 @@ def score_rows(reading: Reading) -> list[tuple[str, str, str, str]]:
         for name, share in reading.differential.items()
         if name not in reading.scores
     ]
+
+
+def score_table(reading: Reading) -> tuple[Sequence[str], Sequence[Sequence[str]]]:
+    """The scores' columns and rows, with one more column if examples refined any of them."""
+    examples = {name: refined_by(disease) for name, disease in reading.diseases.items()}
+    if not any(examples.values()):
+        return SCORE_COLUMNS, score_rows(reading)
+    return (*SCORE_COLUMNS, "Refined by"), [(*row, examples.get(row[0], "")) for row in score_rows(reading)]
 
 
 def part_row(part: Part) -> tuple[str, str, str, str]:

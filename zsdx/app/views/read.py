@@ -6,7 +6,7 @@ from importlib import import_module
 
 import streamlit as st
 
-from zsdx.app import intake
+from zsdx.app import intake, markup
 from zsdx.app.loaded import model
 from zsdx.app.session import Session
 from zsdx.app.worklist import Worklist
@@ -32,19 +32,36 @@ def _get_ready(session: Session) -> None:
     import_module("zsdx.app.views.results")
 
 
+def _removing(session: Session) -> None:
+    worklist, item = session.worklist, session.worklist.item
+    st.button(
+        "Remove this film", f"remove{item.number}", on_click=worklist.remove, args=(item, session.order())
+    )
+    with st.popover("Clear films"):
+        st.button("Clear the films and their impressions", on_click=session.clear)
+
+
+def _undoing(worklist: Worklist) -> None:
+    if worklist.removed:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            markup.text(f"Film {worklist.removed.number} was removed.", "done")
+            st.button("Undo", on_click=worklist.restore)
+
+
 def show(session: Session) -> None:
     worklist = session.worklist
     if worklist.items:
         with st.sidebar:
             _uploader(worklist)
-            with st.popover("Clear films"):
-                st.button("Clear the films and their impressions", on_click=session.clear)
+            _removing(session)
     else:
         st.subheader("Describe a disease, and see where the film shows it", anchor=False)
         _uploader(worklist)
         st.button("Try an example film", on_click=lambda: worklist.take([example()]))
-    intake.read_pending(worklist)
-    intake.refusals(worklist, overrule=True)
+    with st.container():  # so that the results keep their place, and their state, as these come and go
+        intake.read_pending(worklist)
+        _undoing(worklist)
+        intake.refusals(worklist, overrule=True)
     if worklist.items:
         from zsdx.app.views import results  # imports torch
 

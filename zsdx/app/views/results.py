@@ -1,9 +1,11 @@
 """The reading room's results for one film: the viewer, the findings, the report and the evidence."""
 
+from dataclasses import dataclass
+
 import streamlit as st
 
 from zsdx.app import downloads, exports, figures, markup, viewer, widgets
-from zsdx.app.session import Session
+from zsdx.app.session import BEST_FIT, Session
 from zsdx.app.views import table
 from zsdx.reports import wording
 from zsdx.scoring.reading import Reading
@@ -28,17 +30,15 @@ def _report(session: Session, reading: Reading) -> None:
             "De-identify",
             session,
             "deidentify",
-            help="Leaves out the patient, the dates and the file's name. Text burnt into the picture stays.",
+            help=exports.DEIDENTIFY_HELP,
         )
     with st.container(horizontal=True):
         downloads.button(
-            "Download PDF report",
-            lambda: downloads.File("zsdx-report.pdf", exports.pdf([(item, reading)], session.deidentify)),
-            type="primary",
+            "Download PDF report", lambda: exports.film_pdf(item, reading, session.deidentify), type="primary"
         )
         downloads.button(
             "DICOM for PACS",
-            lambda: downloads.File("zsdx-dicom.zip", exports.dicom(item, reading)),
+            lambda: exports.film_dicom(item, reading),
             disabled=session.deidentify or not reading.film.in_study,
             help="For DICOM films only. It joins the patient's study, so it cannot be de-identified.",
         )
@@ -59,27 +59,53 @@ def _evidence(reading: Reading, name: str) -> None:
         viewer.chart(panels[:12], 270, "clauses", across=4)
 
 
+@dataclass
+class _HeatmapChoice:
+    """The chosen disease stays from film to film. Until there is one, each film shows its best fit."""
+
+    session: Session
+    reading: Reading
+
+    @property
+    def name(self) -> str:
+        chosen = self.session.heatmap
+        return chosen if chosen in self.reading.scores else wording.leading(self.reading)
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self.session.heatmap = name
+
+    def label(self, name: str) -> str:
+        title = "each film's best fit" if name == BEST_FIT else wording.heat_title(self.reading, name)
+        return f"Heatmap of {title}"
+
+
 def _film(session: Session, reading: Reading) -> None:
-    picture, words = st.columns([6, 5], gap="medium")
+    picture, words = st.container(key="reading").columns([6, 5], gap="medium")
     with picture:
-        name = st.selectbox(
+        choice = _HeatmapChoice(session, reading)
+        widgets.bound(
+            st.selectbox,
             "Heatmap of",
-            names := list(reading.scores),
-            names.index(wording.leading(reading)),
-            lambda name: f"Heatmap of {wording.heat_title(reading, name)}",
-            key=f"shown{id(session.worklist.item)}",
+            choice,
+            "name",
+            options=[*reading.scores, BEST_FIT],
+            format_func=choice.label,
             label_visibility="collapsed",
         )
+        name = choice.name
         viewer.chart([figures.Panel("", reading.film.pixels, reading.heatmaps[name])], 500, "film")
         viewer.controls(session)
     with words:
-        first, *others = wording.findings(reading)
-        markup.text(first, "strong")
-        for sentence in others:
-            markup.text(sentence)
-        for note in (*reading.notes, *wording.reminders(reading)):
-            markup.text(note, "notice")
-        markup.table("Scores", wording.SCORE_COLUMNS, wording.score_rows(reading))
+        with st.container():  # so that the impression's box keeps its place, and what is being typed in it
+            first, *others = wording.findings(reading)
+            markup.text(first, "strong")
+            for sentence in others:
+                markup.text(sentence)
+            for note in (*reading.notes, *wording.reminders(reading)):
+                markup.text(note, "notice")
+        markup.table("Scores", *wording.score_table(reading))
+        markup.text(" ".join(wording.provenance(reading)), "quiet")
         _report(session, reading)
     _evidence(reading, name)
     st.caption(f"{wording.NUMBERS} {wording.HEAT} Drag on a film to zoom, and double-click to go back.")
@@ -88,15 +114,16 @@ def _film(session: Session, reading: Reading) -> None:
 
 
 def show(session: Session) -> None:
-    for problem in session.shelf.asked()[1]:
-        markup.text(problem, "notice")
-    readings = session.readings()
-    if not readings:
-        st.info("Choose at least one disease in the sidebar.")
-        return
-    if len(readings) > 1:
-        table.show(session, readings)
-    table.unexplained(session, readings)
-    reading = readings[session.worklist.current]
-    viewer.banner(reading.film, reading.alerts)
+    worklist, readings = session.worklist, session.readings()
+    with st.container():
+        for problem in session.shelf.asked()[1]:
+            markup.text(problem, "notice")
+        if not readings:
+            st.info("Choose at least one disease in the sidebar.")
+            return
+        if len(readings) > 1:
+            table.show(session, readings)
+        table.unexplained(session, readings)
+    reading = readings[worklist.current]
+    viewer.banner(reading.film, reading.alerts, worklist.open_number)
     _film(session, reading)
