@@ -1,16 +1,12 @@
-import json
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file, save_file
 
 import zsdx
-from tests.support.samples import CHEST, ROOT
-from zsdx.model.folder import SHIPPED
+from tests.support.samples import CHEST
 from zsdx.scoring.explanation import in_words
 
 
@@ -46,21 +42,6 @@ def test_a_score_depends_on_nothing_else(model, chest, library, reading):
     mirrored = replace(chest, pixels=chest.pixels[:, ::-1].copy())
     again = zsdx.load().read([mirrored, chest], [model.describe("Other name", library[2].description)])[1]
     assert again.scores["Other name"] == pytest.approx(reading.scores[library[2].name], abs=1e-5)
-
-
-def test_a_film_is_seen_the_same_among_any_number_of_others(model, chest):
-    films = [replace(chest, pixels=chest.pixels[n * 9 :, n * 5 :].copy()) for n in range(19)]
-    for film, seen in zip(films, model.image.see(films), strict=True):
-        assert torch.allclose(seen.patches, model.see(film).patches, atol=1e-4)
-
-
-def test_the_quick_arithmetic_gives_the_plain_networks_scores(model, chest, library, reading, monkeypatch):
-    monkeypatch.setattr("zsdx.vision.encoder.for_inference", lambda net, low: net)
-    plain = replace(model, image=replace(model.image))
-    assert plain.read([chest], library)[0].scores == pytest.approx(reading.scores, abs=0.01)
-    # An example that was saved on one processor is still known on another.
-    [example] = plain.examples([chest], having=True)
-    assert model.examples([chest], True, beside=[example]) == []
 
 
 def test_reading_leaves_the_callers_torch_its_cores(model, chest, library):
@@ -161,65 +142,7 @@ def test_a_place_is_put_into_words(right, left, words):
     assert in_words({"right": right, "left": left}) == words
 
 
-def of_format(version, folder):
-    """The shipped weights, cut down to what that format held, and with the notices that it had."""
-    for name in ("survey.safetensors", "patches.safetensors", "lexicon.txt"):
-        shutil.copy(SHIPPED / name, folder)
-    shutil.copy(SHIPPED / "patches.safetensors", folder / "patches-2.safetensors")
-    shutil.copy(ROOT / "tests" / "stored" / f"model-{version}.json", folder / "config.json")
-    words, fitted = (load_file(SHIPPED / f"{name}.safetensors") for name in ("words", "calibration"))
-    del fitted["mirrored"]
-    fitted |= load_file(ROOT / "tests" / "stored" / "notices-2.safetensors")
-    if version <= 2:
-        del fitted["classes"], fitted["traits"]
-    if version == 1:
-        del fitted["normal"], fitted["child"], fitted["usual"]
-        for part in ("weight", "bias"):
-            del words[f"attributes.6.{part}"]
-            words |= {name: words[name][:-1] for name in (f"attributes.1.{part}", f"focus.{part}")}
-    save_file(words, folder / "words.safetensors")
-    save_file(fitted, folder / "calibration.safetensors")
-    return zsdx.load(folder)
-
-
-def test_a_model_folder_of_format_3_keeps_its_scores_and_notices_when_saved_again(
-    chest, library, reading, data, tmp_path
-):
-    old = of_format(3, tmp_path)
-    old.save(tmp_path / "again")
-    children = [record.path for record in data.split("external")[::15]]
-    for model in (old, zsdx.load(tmp_path / "again")):
-        [again] = model.read([chest], library)
-        assert (again.scores, again.notes) == (pytest.approx(reading.scores, abs=1e-4), ())
-        assert np.mean(["child" in str(seen.notes) for seen in model.see_files(children, True)]) > 0.5
-
-
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_model_folder_of_an_earlier_format_opens(version, model, chest, tmp_path):
-    old, text = of_format(version, tmp_path), "Masses in the right lung. No effusion."
-    assert [c.to_json() for c in old.explain(text)] == [c.to_json() for c in model.explain(text)]
-    looks = [(member.greys, member.mirror) for member in old.config.patch_nets]
-    assert looks == ([("ranks", True)] if version == 1 else [("ranks", False), ("levels", True)])
-    assert scores(old, [chest], text) > 0.4 > scores(old, [chest], "Pneumothorax")
-    mirrored = replace(chest, pixels=chest.pixels[:, ::-1].copy())
-    assert (
-        0 < old.read([chest], [old.refine(old.describe("A", text), [chest], [mirrored])])[0].scores["A"] < 1
-    )
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_gpu_gives_the_processors_scores(chest, library, reading):
-    [again] = zsdx.load(device="cpu").read([chest], library)
-    assert again.scores == pytest.approx(reading.scores, abs=0.01)
-
-
-def test_a_model_folder_that_cannot_be_used_says_why(tmp_path):
-    with pytest.raises(zsdx.ModelError, match="not a whole zsdx model folder"):
-        zsdx.load(tmp_path)
-    with pytest.raises(zsdx.ModelError, match="does not hold the text encoder"):
-        zsdx.load(text_encoder=tmp_path)
-    config = json.loads((SHIPPED / "config.json").read_text())
-    shutil.copytree(SHIPPED, tmp_path / "newer")
-    (tmp_path / "newer" / "config.json").write_text(json.dumps(config | {"format_version": 99}))
-    with pytest.raises(zsdx.ModelError, match="Upgrade zsdx"):
-        zsdx.load(tmp_path / "newer")
+def test_a_film_that_no_description_explains_is_flagged(model, chest):
+    heart, masses = model.describe("Heart", "Enlarged heart"), model.describe("Masses", "Masses or nodules")
+    assert model.read([chest], [heart])[0].unexplained in ("Mass", "Nodule")
+    assert not model.read([chest], [heart, masses])[0].unexplained

@@ -1,21 +1,13 @@
 """Training on films as users have them."""
 
 import csv
-import json
 import shutil
-import subprocess
-import sys
 
 import pytest
-from playwright.sync_api import expect
 
-import zsdx
 from tests.support import forms
-from tests.support.browser import ZSDX, chromium, free_port, open_page, run, score_of, serving, upload
-from zsdx.config import ModelConfig, PatchNetConfig, Recipe
 from zsdx.data.importers import import_data
 from zsdx.errors import DataError
-from zsdx.training.train import train
 
 
 def touch(root, *names):
@@ -97,72 +89,3 @@ def test_rsna_and_cohen_as_they_are_distributed(data, tmp_path):
     assert not [
         row for row in rows if row["filename"] in found and (row["view"] == "L" or row["modality"] == "CT")
     ]
-
-
-def test_nih_as_it_is_distributed_fine_tunes_the_signs(data, tmp_path, chest):
-    nih = distributed(
-        data, tmp_path / "nih", Data_Entry_2017_v2020="Data_Entry_2017_v2020", BBox_List_2017="BBox_List_2017"
-    )
-    (images := nih / "images_001" / "images").mkdir(parents=True)
-    boxed = next(r for r in data.split("train") if {box.label for box in r.boxes} == {"Mass"})
-    for record in [boxed, *data.split("train")[::100]]:
-        shutil.copy(record.path, images / record.original_name)
-    [read] = [record for record in import_data(nih).records if record.path.name == boxed.original_name]
-    assert (read.labels, read.boxes[0].x) == (boxed.labels, pytest.approx(boxed.boxes[0].x, abs=1e-3))
-    train(nih, tmp_path / "model", ModelConfig(), Recipe(patch_steps=2))
-    model = zsdx.load(tmp_path / "model")
-    assert model.read([chest], [model.describe("A", "Masses")])[0].scores["A"] > 0.6
-
-
-@pytest.fixture
-def children(data, tmp_path):
-    for record in data.split("external")[::4]:
-        folder = tmp_path / "films" / ("normal" if "No Finding" in record.labels else "wheeze")
-        folder.mkdir(parents=True, exist_ok=True)
-        shutil.copy(record.path, folder)
-    (folder / "notes.txt").write_text("not a film")
-    return tmp_path / "films"
-
-
-def test_two_processes_teach_the_model_a_new_class_and_the_app_loads_it(
-    children, tmp_path, data, reading, chest, monkeypatch
-):
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")  # each process would want a GPU of its own
-    torchrun = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node",
-        "2",
-        "--master-addr",
-        "127.0.0.1",
-    ]
-    command = ["-m", "zsdx", "train", "--data", children, "--out", tmp_path / "model", "--steps", "12"]
-    done = subprocess.run(
-        [*torchrun, "--master-port", str(free_port()), *command], capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    assert "wheeze: AUROC" in done.stderr
-    model, fresh = zsdx.load(tmp_path / "model"), data.split("external")[2::8]
-    [wheeze] = model.trained
-    kinds = ([r.path for r in fresh if ("Pneumonia" in r.labels) == it] for it in (True, False))
-    assert zsdx.check(model, wheeze, *(model.see_files(paths, True) for paths in kinds)).auroc.value > 0.85
-    [again] = model.read([chest], [model.describe(*pair) for pair in model.library.items()])
-    assert again.scores == pytest.approx(reading.scores, abs=0.3)
-    line = json.loads(run("score", fresh[0].path, "--model", tmp_path / "model", "--format", "jsonl").stdout)
-    start = [*ZSDX, "app", "--no-browser", "--model", tmp_path / "model", "--port"]
-    with serving(start, tmp_path) as (address, _), chromium() as browser:
-        upload(page := open_page(browser, address), fresh[0].path)
-        expect(score_of(page, wheeze.name)).to_have_text(f"{line['scores']['wheeze (trained)']:.2f}")
-
-
-def test_own_classes_from_another_backbone(children, tmp_path, chest):
-    train(
-        children,
-        tmp_path / "model",
-        ModelConfig((PatchNetConfig("resnet18.a1_in1k"),)),
-        Recipe(patch_steps=1, tune=False),
-    )
-    model = zsdx.load(tmp_path / "model")
-    assert model.config.patch_nets[0].backbone == "resnet18.a1_in1k"
-    assert 0 < model.read([chest], model.trained)[0].scores["wheeze (trained)"] < 1

@@ -34,8 +34,8 @@ def check(
     check_writable(plots, b"<!doctype")
     from rich.console import Console
 
-    from zsdx.evaluation.results import Results
     from zsdx.evaluation.plots import page
+    from zsdx.evaluation.results import Results
     from zsdx.reports.streams import printable, text_table
 
     model, name = zsdx.load(model_folder), next(iter(asked.described), disease.strip())
