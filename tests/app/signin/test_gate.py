@@ -101,7 +101,7 @@ def assert_shut_out(browser, words, status=401):
 
 
 def test_a_stranger_reaches_only_the_sign_in_page_and_the_health_check(site):
-    assert_shut_out(site.browser(), "signed out after 30 minutes without use")
+    assert_shut_out(site.browser(), "session ends after 30 minutes without use")
     assert_shut_out(site.browser({"zsdx_session": "made-up"}), "Sign in")
     assert site.browser().get("/_stcore/health").status_code == 200
 

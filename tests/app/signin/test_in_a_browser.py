@@ -114,17 +114,15 @@ def test_behind_nginx_a_session_ends_in_every_tab(context, provider, proxy, tmp_
         file.write_text(sign_in_settings(provider.url, home))
         expect(patient).to_be_visible()
 
-        with second.expect_request("**/media/*.pdf") as fetched:
-            assert download(second, "PDF").startswith(b"%PDF")
-        report, cookies = fetched.value.url, {cookie["name"]: cookie["value"] for cookie in context.cookies()}
-        assert httpx2.get(report, verify=False).status_code == 401
-        assert httpx2.get(report, verify=False, cookies=cookies).content.startswith(b"%PDF")
+        assert download(second, "PDF").startswith(b"%PDF")
+        cookies = {cookie["name"]: cookie["value"] for cookie in context.cookies()}
+        assert httpx2.get(home, verify=False, cookies=cookies).status_code == 200
 
         press(first.get_by_role("button", name="Sign out"))
         for page in (second, first):
             expect_shut_out(page, f"{ANN} was signed out")
         assert "id_token_hint" in provider.last_asked["/logout"]
-        assert httpx2.get(report, verify=False, cookies=cookies).status_code == 401
+        assert httpx2.get(home, verify=False, cookies=cookies).status_code == 401
         first.go_back()
         expect_shut_out(first, f"{ANN} was signed out")
 
@@ -132,11 +130,41 @@ def test_behind_nginx_a_session_ends_in_every_tab(context, provider, proxy, tmp_
         sign_in(second, "bo@ward.test")
         expect(second.get_by_text("bo@ward.test")).to_be_visible()
         assert provider.last_asked["/authorize"]["prompt"] == "login"
-        assert context.request.get(report).status == 404
         expect(patient).to_have_count(0)
 
         file.write_text(sign_in_settings(provider.url, home, allowed=[ANN]))
         expect_shut_out(second, "bo@ward.test was signed out because the account is no longer on the list")
+
+
+# Streamlit serves its pictures and files at addresses that belong to no session.
+WITH_MEDIA = """
+import streamlit as st
+from zsdx import cli
+from zsdx.app import server
+
+server.main = lambda: st.download_button("Report", lambda: b"patient", "report.txt")
+cli.main()
+"""
+
+
+def test_a_downloads_address_dies_with_the_session(context, provider, tmp_path):
+    port, file = free_port(), tmp_path / "sign-in.toml"
+    file.write_text(sign_in_settings(provider.url, f"http://127.0.0.1:{port}"))
+    command = [sys.executable, "-c", WITH_MEDIA, "app", "--no-browser", "--sign-in", file, "--port"]
+    with serving(command, tmp_path, port=port) as (home, _):
+        page = tab(context, home)
+        sign_in(page, ANN)
+        with page.expect_download() as started:
+            press(page.get_by_role("button", name="Report"))
+        report = started.value.url
+        assert context.request.get(report).body() == b"patient"
+        assert httpx2.get(report).status_code == 401
+        press(page.get_by_role("button", name="Sign out"))
+        expect_shut_out(page, f"{ANN} was signed out")
+        assert context.request.get(report).status == 401
+        sign_in(page, "bo@ward.test")
+        expect(page.get_by_text("bo@ward.test")).to_be_visible()
+        assert context.request.get(report).status == 404
 
 
 def test_with_its_own_https_a_restart_and_idleness_end_the_session(context, provider, tls, tmp_path):

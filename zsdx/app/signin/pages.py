@@ -44,14 +44,14 @@ def _sign_in_form(settings: Settings, destination: str, reauthenticate: bool) ->
 
 def welcome(settings: Settings, destination: str, notice: str = "") -> HTMLResponse:
     """`notice` says why the last session ended. The next person at this computer may be someone else."""
-    terms = f'<p class="quiet">You are signed out after {idle_time(settings)} without use.</p>'
+    terms = f'<p class="quiet">A session ends after {idle_time(settings)} without use.</p>'
     form = _sign_in_form(settings, destination, reauthenticate=bool(notice))
     return _page(HTTPStatus.UNAUTHORIZED, "Zero-shot chest X-ray reading", notice, form + terms)
 
 
-def not_signed_in(settings: Settings, cause: str, advice: str) -> HTMLResponse:
+def failed(settings: Settings, cause: str, advice: str) -> HTMLResponse:
     form = _sign_in_form(settings, "", reauthenticate=True)
-    return _page(HTTPStatus.FORBIDDEN, "You are not signed in", cause, form, advice)
+    return _page(HTTPStatus.FORBIDDEN, "Signing in did not work", cause, form, advice)
 
 
 def closed() -> HTMLResponse:

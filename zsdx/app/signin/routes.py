@@ -108,7 +108,7 @@ class SignInRoutes:
 
     def _refuse(self, cause: str, advice: str) -> Response:
         _log.warning("Sign-in failed: %r", f"{cause} {advice}".strip())
-        return pages.not_signed_in(self._sessions.settings, cause, advice)
+        return pages.failed(self._sessions.settings, cause, advice)
 
 
 def _redirect(url: str) -> Response:
