@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from PIL import Image
 
 from zsdx.data.sign_table import SignTable
 from zsdx.errors import DataError
-from zsdx.tables import HeadingsError, read_rows
+from zsdx.tables import HeadingsError, Row, TableError, plain, read_rows
 
 # These diseases are the test of zero-shot reading, so no film of them may fit anything.
 _HELD_OUT = re.compile(r"covid|sars-cov-2|tubercul|\btb\b", re.IGNORECASE)
@@ -20,6 +21,17 @@ NAMED = SignTable.read().nih_labels
 NORMAL = "No Finding"
 RSNA_CLASSES = ("Normal", "Lung Opacity", "No Lung Opacity / Not Normal")
 _VIEWS = ("PA", "AP", "frontal", "lateral", "not-chest")
+SPLIT_WORDS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation"), "val"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+_SPLITS = (
+    *("train", "train-small", "val", "test", "unseen", "unseen-more", "external", "captioned"),
+    *("anatomy", "anatomy-test", "gate-train", "gate-test"),
+)
+NO_VALUE = {"", "n/a", "na", "nan", "null", "unknown", "tbd", "todo", "?"}
+"""What people and programs put in a cell that has no value, as `plain` gives it."""
 
 
 @dataclass(frozen=True)
@@ -60,32 +72,64 @@ class Record:
         return np.asarray(Image.open(self.lung_mask).convert("L")) > 127
 
 
-def table(
-    path: Path, needed: Sequence[str], optional: Sequence[str] = (), strict: bool = True
-) -> list[dict[str, str]]:
-    """No rows if there is no such file or, unless `strict`, if it is a table of something else."""
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Name the file in any fault that is found in its table."""
     try:
-        return read_rows(path.read_bytes(), needed, optional) if path.is_file() else []
-    except ValueError as error:
-        if isinstance(error, HeadingsError) and not strict:
-            return []
+        yield
+    except TableError as error:
         raise DataError(f"{path} cannot be read: {error}.") from None
 
 
-def _plain(word: str) -> str:
-    return " ".join(word.replace("_", " ").casefold().split())
+def stray(row: Row, heading: str, expected: str) -> TableError:
+    return TableError(f"row {row.number} has {row[heading][:40]!r} under {heading}; give {expected}")
 
 
-_SPELT = {_plain(word): word for word in (*NAMED, NORMAL, "COVID-19", "Tuberculosis", *RSNA_CLASSES, *_VIEWS)}
+def table(path: Path, needed: Sequence[str], optional: Sequence[str] = (), strict: bool = True) -> list[Row]:
+    """No rows if there is no such file or, unless `strict`, if it is a table of something else."""
+    with reading(path), suppress(*(() if strict else [HeadingsError])):
+        if path.is_file():
+            return read_rows(path.read_bytes(), needed, optional)
+    return []
+
+
+def number_of(row: Row, heading: str) -> float:
+    try:
+        return float(row[heading].replace(",", "."))
+    except ValueError:
+        raise stray(row, heading, "a number") from None
+
+
+_SPELT = {
+    plain(word): word
+    for word in (*NAMED, NORMAL, "COVID-19", "Tuberculosis", *RSNA_CLASSES, *_VIEWS, *_SPLITS)
+}
 
 
 def _word(cell: str) -> str:
-    """A label, class or view in its own spelling, whatever letter case it was typed in."""
-    return _SPELT.get(_plain(cell), cell.strip())
+    """A label, class, view or split in its own spelling, however it was typed."""
+    return _SPELT.get(plain(cell), cell.strip())
 
 
 def labels_in(cell: str, separators: str = "|,;") -> frozenset[str]:
     return frozenset(_word(label) for label in re.split(f"[{separators}]", cell) if label.strip())
+
+
+def labels_of(row: Row, heading: str, numbered: bool = False) -> frozenset[str]:
+    """Refuses a cell that would make a class of a slip. `numbered` allows classes that are numbers."""
+    labels = labels_in(row[heading])
+    for label in labels:
+        named = numbered or any(map(str.isalpha, label))
+        # A spreadsheet's errors start with #. A line break comes from quotes that join two rows.
+        if not named or plain(label) in NO_VALUE or label.startswith("#") or len(label.splitlines()) > 1:
+            raise stray(row, heading, "names joined by |, or leave it empty")
+    return labels
+
+
+def _one_of(row: Row, heading: str, word: str, known: Sequence[str]) -> str:
+    if word and word not in known:
+        raise stray(row, heading, f"one of {', '.join(known)}")
+    return word
 
 
 def _path(root: Path, cell: str) -> Path:
@@ -94,15 +138,30 @@ def _path(root: Path, cell: str) -> Path:
 
 def _boxes(root: Path) -> dict[Path, list[Box]]:
     boxes = defaultdict(list)
-    for row in table(root / "boxes.csv", ("file", "label", *"xywh")):
-        try:
-            numbers = [float(row[key].replace(",", ".")) for key in "xywh"]
-        except ValueError:
-            numbers = [-1]
-        if not all(0 <= number <= 1.01 for number in numbers):
-            raise DataError(f"In boxes.csv, x, y, w and h of {row['file']} must be fractions from 0 to 1.")
-        boxes[_path(root, row["file"])].append(Box(_word(row["label"]), *numbers))
+    with reading(path := root / "boxes.csv"):
+        for row in table(path, ("file", "label", *"xywh")):
+            numbers = [number_of(row, key) for key in "xywh"]
+            if not all(0 <= number <= 1.01 for number in numbers):
+                raise TableError(f"x, y, w and h in row {row.number} must be fractions from 0 to 1")
+            boxes[_path(root, row["file"])].append(Box(_word(row["label"]), *numbers))
     return boxes
+
+
+def _record(root: Path, row: Row, boxes: dict[Path, list[Box]]) -> Record:
+    split = SPLIT_WORDS.get(row["split"].casefold(), _word(row["split"]))
+    return Record(
+        path=_path(root, row["file"]),
+        source=row["source"].casefold(),
+        patient=row["patient"],
+        split=_one_of(row, "split", split, _SPLITS),
+        view=_word(row["view"]),
+        labels=labels_of(row, "labels"),
+        expert_labels=labels_of(row, "expert_labels"),
+        rsna_class=_one_of(row, "rsna_class", _word(row["rsna_class"]), RSNA_CLASSES),
+        lung_mask=_path(root, row["lung_mask"]) if row["lung_mask"] else None,
+        original_name=row["original_name"],
+        boxes=tuple(boxes[_path(root, row["file"])]),
+    )
 
 
 @dataclass(frozen=True)
@@ -116,34 +175,19 @@ class DataFolder:
             raise DataError(f"{root} has no films.csv. docs/training.md describes the data folder.")
         boxes = _boxes(root)
         optional = ("source", "view", "expert_labels", "rsna_class", "lung_mask", "original_name")
-        records = [
-            Record(
-                path=_path(root, row["file"]),
-                source=row["source"].casefold(),
-                patient=row["patient"],
-                split=row["split"].casefold(),
-                view=_word(row["view"]),
-                labels=labels_in(row["labels"]),
-                expert_labels=labels_in(row["expert_labels"]),
-                rsna_class=_word(row["rsna_class"]),
-                lung_mask=_path(root, row["lung_mask"]) if row["lung_mask"] else None,
-                original_name=row["original_name"],
-                boxes=tuple(boxes[_path(root, row["file"])]),
-            )
-            for row in table(root / "films.csv", ("file", "patient", "split", "labels"), optional)
-            if row["file"]
-        ]
-        return cls(root, records)
+        with reading(path := root / "films.csv"):
+            rows = table(path, ("file", "patient", "split", "labels"), optional)
+            return cls(root, [_record(root, row, boxes) for row in rows if row["file"]])
 
     def changed(self, change: Callable[[Record], Record | None]) -> "DataFolder":
         """The same folder with each record changed, or left out where that gives None."""
         return DataFolder(self.root, [*filter(None, map(change, self.records))])
 
-    def table(self, name: str, *needed: str) -> list[dict[str, str]]:
+    def table(self, name: str, *needed: str) -> list[Row]:
         """One of the sources' own tables, or no rows if the folder lacks it."""
         return table(self.root / "tables" / name, needed) or table(self.root / name, needed)
 
-    def people(self) -> dict[str, dict[str, str]]:
+    def people(self) -> dict[str, Row]:
         """NIH's ages and sexes, by a film's original name."""
         rows = self.table("Data_Entry_2017_v2020.csv", "Image Index", "Patient Age", "Patient Gender")
         return {row["Image Index"]: row for row in rows}

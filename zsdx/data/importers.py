@@ -3,28 +3,30 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 
-from zsdx.data.datasets import Box, DataFolder, Record, labels_in, table
+from zsdx.data.datasets import (
+    SPLIT_WORDS,
+    Box,
+    DataFolder,
+    Record,
+    labels_in,
+    labels_of,
+    number_of,
+    reading,
+    stray,
+    table,
+)
+from zsdx.data.label_tables import lists_films, read_label_table
 from zsdx.data.targets import NORMAL, RSNA_OPACITY
 from zsdx.errors import DataError
 from zsdx.films.dicom import patient_of
 from zsdx.films.sources import files_in
 from zsdx.progress import tell
+from zsdx.tables import Row, decode
 
-_FILE = ("file", "filename", "file name", "path", "image", "image id", "image index")
-_LABEL = ("labels", "label", "class", "finding", "findings", "diagnosis")
-_PATIENT = ("patient", "patient id", "patientid")
-_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
-_SPLITS |= dict.fromkeys(("val", "valid", "validation"), "val")
-_YES, _NO, _UNSURE = (
-    {"1", "1.0", "1,0", "yes", "true", "y"},
-    {"0", "0.0", "0,0", "no", "false", "n", ""},
-    {"-1", "-1.0"},
-)
-_NOT_LABELS = ("id", "sex", "gender", "male", "female", "age", "view", "split", *_PATIENT)
 _NUMBERED = re.compile(r"(?:person|patient|subject)[-_ ]?\d+", re.IGNORECASE)
 _PUBLIC_SIDE = 1024  # NIH's and RSNA's boxes are in pixels of this size
 _RSNA = {"Normal": NORMAL, "No Lung Opacity / Not Normal": "Other abnormality"}
@@ -51,31 +53,42 @@ class _Finder:
         return found[0] if found else None
 
 
-def _box(label: str, numbers: Sequence[str]) -> Box:
-    return Box(label, *(float(number) / _PUBLIC_SIDE for number in numbers))
+def _box(label: str, row: Row, headings: Sequence[str]) -> Box:
+    return Box(label, *(number_of(row, heading) / _PUBLIC_SIDE for heading in headings))
 
 
 def _nih(root: Path, entries: Path) -> Iterator[Record]:
-    find, boxes = _Finder(root), defaultdict(list)
-    for row in table(root / "BBox_List_2017.csv", ("Image Index", "Finding Label")):
-        label = row["Finding Label"].replace("Infiltrate", "Infiltration")
-        boxes[row["Image Index"]].append(_box(label, [row[key] for key in ("Bbox [x", "y", "w", "h]")]))
-    listed = root / "test_list.txt"
-    test = set(listed.read_text("utf-8-sig").split()) if listed.is_file() else set()
-    for row in table(entries, ("Image Index", "Finding Labels", "Patient ID"), ("View Position",)):
-        if path := find(name := row["Image Index"]):
-            labels, split = labels_in(row["Finding Labels"]), "test" * (name in test)
-            about = {"view": row["View Position"], "original_name": name, "source": "nih"}
-            yield Record(path, row["Patient ID"], split, labels, boxes=tuple(boxes[name]), **about)  # type: ignore[arg-type]
+    find, boxes, sides = _Finder(root), defaultdict(list), ("Bbox [x", "y", "w", "h]")
+    with reading(drawn := root / "BBox_List_2017.csv"):
+        for row in table(drawn, ("Image Index", "Finding Label", *sides)):
+            label = row["Finding Label"].replace("Infiltrate", "Infiltration")
+            boxes[row["Image Index"]].append(_box(label, row, sides))
+    with reading(listed := root / "test_list.txt"):
+        test = set(decode(listed.read_bytes()).split()) if listed.is_file() else set()
+    with reading(entries):
+        for row in table(entries, ("Image Index", "Finding Labels", "Patient ID"), ("View Position",)):
+            if path := find(name := row["Image Index"]):
+                yield Record(
+                    path,
+                    row["Patient ID"],
+                    "test" if name in test else "",
+                    labels_of(row, "Finding Labels"),
+                    source="nih",
+                    view=row["View Position"],
+                    original_name=name,
+                    boxes=tuple(boxes[name]),
+                )
 
 
 def _rsna(root: Path, targets: Path) -> Iterator[Record]:
-    find, boxes = _Finder(root), defaultdict[str, list[Box]](list)
+    find, boxes, sides = _Finder(root), defaultdict[str, list[Box]](list), ("x", "y", "width", "height")
     detailed = table(root / "stage_2_detailed_class_info.csv", ("patientId", "class"))
     classes = {row["patientId"]: _RSNA.get(row["class"]) for row in detailed}
-    for row in table(targets, ("patientId", "x", "y", "width", "height", "Target")):
-        numbers = [row[key] for key in ("x", "y", "width", "height")]
-        boxes[row["patientId"]] += [_box(RSNA_OPACITY, numbers)] if row["Target"] == "1" else []
+    with reading(targets):
+        for row in table(targets, ("patientId", *sides, "Target")):
+            if (target := number_of(row, "Target")) not in (0, 1):
+                raise stray(row, "Target", "1 or 0")
+            boxes[row["patientId"]] += [_box(RSNA_OPACITY, row, sides)] if target else []
     for name, drawn in boxes.items():
         if path := find(name):
             label = RSNA_OPACITY if drawn else classes.get(name) or "No lung opacity"
@@ -98,57 +111,33 @@ def _patient(path: Path) -> str:
     return patient_of(path) or (numbered[0].casefold() if numbered else "/".join(path.parts[-2:]))
 
 
-def _column(row: Mapping[str, str], names: Sequence[str]) -> str:
-    spelt = {heading.replace("_", " ").casefold(): heading for heading in row}
-    return next((spelt[name] for name in names if name in spelt), "")
-
-
-def _rows(path: Path) -> list[dict[str, str]]:
-    for name in (*_FILE, "file_name", "image_id"):
-        if rows := table(path, (name,), strict=False):
-            return rows
-    return []
-
-
 def _own_table(path: Path) -> Iterator[Record]:
-    if not (rows := _rows(path)):
-        raise DataError(f"{path} needs a column of films, headed file, filename, path or image.")
-    file, label, patient, split = (_column(rows[0], names) for names in (_FILE, _LABEL, _PATIENT, ["split"]))
-    ticked = [
-        heading
-        for heading in rows[0]
-        if heading.replace("_", " ").casefold() not in _NOT_LABELS
-        and {row[heading].casefold() for row in rows} <= _YES | _NO | _UNSURE
-    ]
-    if not label and not any(ticked):
-        raise DataError(f"{path} needs a column headed labels, or a column of 0 and 1 for each class.")
-    if label in ticked and any(row[label] for row in rows):
-        raise DataError(f"In {path}, head the column of 0 and 1 with the disease's name, not {label}.")
-    find, merged = _Finder(path.parent), dict[Path, Record]()
-    passed = 0
-    for row in rows:
-        said = {heading: row[heading].casefold() for heading in ticked if not label}
-        labels = labels_in(row[label] if label else "|".join(h for h, cell in said.items() if cell in _YES))
-        if not (film := find(row[file])) or _UNSURE & set(said.values()) or (label and not labels):
-            passed += 1
+    find, merged, left_out = _Finder(path.parent), dict[Path, Record](), list[int]()
+    for row in read_label_table(path):
+        if row.labels is None or not (film := find(row.file)):
+            left_out.append(row.row)
             continue
-        labels |= merged[film].labels if film in merged else set()  # a row for each of its labels
-        who, part = row[patient] if patient else "", row[split].casefold() if split else ""
-        merged[film] = Record(film, who or _patient(film), _SPLITS.get(part, ""), labels)
-    if passed:
+        # A film may have a row for each of its labels.
+        earlier = merged.get(film, Record(film, "", "", frozenset()))
+        patient, split = row.patient or earlier.patient, row.split or earlier.split
+        if earlier.patient not in ("", patient) or earlier.split not in ("", split):
+            raise DataError(f"Row {row.row} of {path} gives {row.file} a second patient or split. Keep one.")
+        merged[film] = Record(film, patient, split, row.labels | earlier.labels)
+    if left_out:
         tell(
-            f"{passed} rows of {path} are left out: the file is missing, or the label is blank or uncertain."
+            f"{len(left_out)} rows of {path} are left out, the first being row {left_out[0]}: the file is "
+            "missing, or the label is blank or uncertain."
         )
-    yield from merged.values()
+    return (replace(record, patient=record.patient or _patient(film)) for film, record in merged.items())
 
 
 def _class_folders(root: Path) -> Iterator[Record]:
     for path in files_in(root):
         *folders, _ = path.relative_to(root).parts
-        at = max((i for i, name in enumerate(folders) if name.casefold() in _SPLITS), default=None)
+        at = max((i for i, name in enumerate(folders) if name.casefold() in SPLIT_WORDS), default=None)
         # Such as pneumonia/, set/train/pneumonia/, or pneumonia/train/.
         if names := folders if at is None else folders[at + 1 :] or folders[:at]:
-            split = "" if at is None else _SPLITS[folders[at].casefold()]
+            split = "" if at is None else SPLIT_WORDS[folders[at].casefold()]
             yield Record(path, _patient(path), split, labels_in(names[0], separators="|"))
 
 
@@ -171,28 +160,35 @@ def _with_validation(records: list[Record]) -> list[Record]:
     ]
 
 
+def _tables_in(folder: Path, *endings: str) -> list[Path]:
+    # Excel keeps a ~$ file beside an open workbook, and macOS a ._ file beside a copied one.
+    files = (path for path in folder.iterdir() if path.is_file() and not path.name.startswith(("~$", "._")))
+    return sorted(path for path in files if path.suffix.lower() in endings)
+
+
 def _records(path: Path) -> Iterator[Record]:
     root = path.parent if path.is_file() else path
-    tables = [path] if path.is_file() else sorted(root.glob("*.[cCtT][sS][vV]"))
-    for each in tables:
-        if each.name.startswith("Data_Entry_2017"):
-            return _nih(root, each)
-        if each.name == "stage_2_train_labels.csv":
-            return _rsna(root, each)
-        if table(each, ("patientid", "finding", "filename", "modality"), strict=False):
-            return _cohen(root, each)
-    if len(listing := [each for each in tables if each == path or _rows(each)]) > 1:
-        raise DataError(f"{root} has several tables of films. Give the one to use, such as {listing[0]}.")
-    return _own_table(listing[0]) if listing else _class_folders(root)
+    # A workbook beside a CSV is most likely what that was saved from.
+    for endings in ((".csv", ".tsv"), (".xlsx",)):
+        tables = [path] if path.is_file() else _tables_in(root, *endings)
+        for each in tables:
+            if each.name.startswith("Data_Entry_2017"):
+                return _nih(root, each)
+            if each.stem == "stage_2_train_labels":
+                return _rsna(root, each)
+            if table(each, ("patientid", "finding", "filename", "modality"), strict=False):
+                return _cohen(root, each)
+        if len(listing := [each for each in tables if each == path or lists_films(each)]) > 1:
+            raise DataError(f"{root} has several tables of films. Give the one to use, such as {listing[0]}.")
+        if listing:
+            return _own_table(listing[0])
+    return _class_folders(root)
 
 
 def import_data(path: Path) -> DataFolder:
     if not path.exists():
         raise DataError(f"{path} does not exist.")
-    try:
-        records = list(_records(path))
-    except (ValueError, KeyError) as error:
-        raise DataError(f"A table in {path} is not as it was distributed: {error}.") from None
+    records = list(_records(path))
     # One class, however its name was typed.
     spelt = {label.casefold(): label for record in records[::-1] for label in record.labels}
     records = [replace(r, labels=frozenset(spelt[label.casefold()] for label in r.labels)) for r in records]

@@ -1,11 +1,13 @@
-"""Training on films as users have them."""
+"""Labelled films as users have them."""
 
 import csv
 import shutil
 
+import openpyxl
 import pytest
 
 from tests.support import forms
+from zsdx.data.datasets import DataFolder
 from zsdx.data.importers import import_data
 from zsdx.errors import DataError
 
@@ -56,7 +58,16 @@ def test_a_label_table_as_people_write_it(table, tmp_path):
         ("file,label\na.png,0\nb.png,1", "the disease's name"),
         ("file,label\na.png,Mass\nb.png,Mass", "two kinds"),
         ("file,label\nc.png,Mass", "Several files"),
-        ("who,what\na.png,Mass", "needs a column of films"),
+        ("file,Mass,Asthma\na.png,1,0\nb.png,N/A,1", "row 3 has 'N/A' under Mass"),
+        ("file,Mass,Asthma\na.png,1,0\nb.png,2,1\nx/c.png,0,1", "row 3 has '2' under Mass"),
+        ("file,Mass,Asthma\na.png,1,\nb.png,?,1\nx/c.png,?,1", r"row 3 has '\?' under Mass"),
+        ("file,label\na.png,Mass\nb.png,#N/A", "row 3 has '#N/A' under label"),
+        ("file,label\na.png,Mass\nb.png,n.a.", "row 3 has 'n.a.' under label"),
+        ("file,label,split\na.png,Mass,train\nb.png,Asthma,holdout", "row 3 has 'holdout' under split"),
+        ('file,label\na.png,"Mass\nb.png,Asthma', "row 2 has a quote that is not closed"),
+        ('file,label\na.png,"Mass\nb.png,Asthma"', "row 2 has .* under label"),
+        ("file,label,split\na.png,Mass,train\na.png,Asthma,test", "Row 3 .* second patient or split"),
+        ("who,what\na.png,Mass", "no row with a column of films"),
     ],
 )
 def test_an_ambiguous_table_names_the_cause(table, cause, tmp_path):
@@ -89,3 +100,35 @@ def test_rsna_and_cohen_as_they_are_distributed(data, tmp_path):
     assert not [
         row for row in rows if row["filename"] in found and (row["view"] == "L" or row["modality"] == "CT")
     ]
+
+
+@pytest.mark.parametrize(
+    "heading", ["Patient No", "patient_number", "Pt. No.", "Patient #", "SubjectID", "MRN"]
+)
+def test_patients_and_splits_are_found_under_their_usual_headings(heading, tmp_path):
+    touch(tmp_path, "a.png", "b.png")
+    table = (
+        f"Row,File,Patient Sex,Inpatient,{heading},Set,Mass\n1,a.png,1,0,7,Training,1\n2,b.png,0,0,8,TEST,0"
+    )
+    (tmp_path / "t.csv").write_text(table)
+    found = [(record.patient, record.split, record.labels) for record in import_data(tmp_path).records]
+    assert found == [("7", "train", {"Mass"}), ("8", "test", set())]
+
+
+def test_a_workbook_in_the_folder_is_the_label_table(tmp_path):
+    touch(tmp_path, "a.png", "b.png", "~$labels.xlsx")
+    workbook = openpyxl.Workbook()
+    for row in (["File", "Mass", "Asthma"], ["a.png", 1, False], ["b.png", None, True]):
+        workbook.active.append(row)
+    workbook.save(tmp_path / "labels.xlsx")
+    assert labels(tmp_path) == {"a": {"Mass"}, "b": {"Asthma"}}
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [("tran,Mass", "row 2 has 'tran' under split"), ("val,N/A", "row 2 has 'N/A' under labels")],
+)
+def test_a_data_folder_refuses_a_stray_cell(cells, cause, tmp_path):
+    (tmp_path / "films.csv").write_text(f"file,patient,split,labels\na.png,1,{cells}")
+    with pytest.raises(DataError, match=rf"films\.csv cannot be read: {cause}"):
+        DataFolder.read(tmp_path)
