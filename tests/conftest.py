@@ -65,3 +65,10 @@ def page(app, browser):
     crashed = opened.get_by_test_id("stException").count()
     opened.context.close()
     assert not crashed
+
+
+@pytest.fixture
+def loaded(model, monkeypatch):
+    """Commands that are run in this process take the session's model, and do not load it again."""
+    load = zsdx.load
+    monkeypatch.setattr(zsdx, "load", lambda folder=None: load(folder) if folder else model)

@@ -18,6 +18,11 @@ class FilmError(ZsdxError):
         self.name = name
         self.reason = reason
 
+    @classmethod
+    def unexpected(cls, name: str, error: Exception) -> "FilmError":
+        """For a fault in zsdx or a library. Its message is left out, since it may quote the header."""
+        return cls(name, f"zsdx failed on this film ({type(error).__name__}). Try it again, or report it.")
+
     def __str__(self) -> str:
         return f"{self.name}: {self.reason}"
 

@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from zsdx.errors import ZsdxError
+
 T = TypeVar("T")
 U = TypeVar("U")
 
@@ -68,3 +70,17 @@ def on_each(kind: type[T], items: Sequence[Any], work: Callable[[list[T]], Itera
     chosen = [item for item in items if isinstance(item, kind)]
     results = iter(work(chosen) if chosen else ())
     return [next(results) if isinstance(item, kind) else item for item in items]
+
+
+def isolating(
+    work: Callable[[list[T]], Sequence[U]], failed: Callable[[T, Exception], U], items: list[T]
+) -> Sequence[U]:
+    """The results of `work` on the items together. One that makes it fail costs only its own result."""
+    try:
+        return work(items)
+    except ZsdxError:  # about the request as a whole
+        raise
+    except Exception as error:
+        if len(items) == 1:
+            return [failed(items[0], error)]
+    return [result for item in items for result in isolating(work, failed, [item])]

@@ -59,3 +59,11 @@ def write_together(files: Mapping[Path, Content]) -> None:
 def write_whole(path: Path, content: Content) -> None:
     """Write one file, as `write_together` does."""
     write_together({path: content})
+
+
+def remove_unfinished(folder: Path, before: float) -> None:
+    """Remove what killed writers left. Anything written to since the time `before` may still be wanted."""
+    for path in folder.glob(UNFINISHED):
+        with suppress(OSError):
+            if path.stat().st_mtime < before:
+                path.unlink()

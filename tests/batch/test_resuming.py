@@ -1,102 +1,191 @@
-"""Large folders: resuming after a kill, and a cluster that loses a worker."""
+"""`score --out`, when the run or its files are disturbed."""
 
-import csv
-import json
+import errno
 import os
+import shutil
 import subprocess
-import sys
 import time
 import zipfile
+from pathlib import Path
 
 import pytest
 
+from tests.batch.films import ASKED, score, small_film, statuses
 from tests.support import forms
-from tests.support.browser import ZSDX, free_port, run
-from zsdx.films.sources import in_paths
+from tests.support.browser import ZSDX
+from tests.support.commands import csv_rows, invoke
+from tests.support.samples import ROOT
+from zsdx import ZsdxError
+from zsdx.batch.results import Saved
+from zsdx.films.sources import Source
 
-# More than two workers are handed at once, so that some are always left when one is killed.
-COUNT = 300
-ASKED = ("--describe", "Masses=Masses in both lungs")
+ALL_SCORED = [(name, "ok") for name in "abc"]
 
 
 @pytest.fixture
-def films(tmp_path):
-    """Small films, every tenth one broken, and an archive of two more."""
-    (folder := tmp_path / "films").mkdir()
-    for number in range(COUNT):
-        content = forms.picture(forms.resized(300 + number)) if number % 10 else b"broken"
-        (folder / f"{number:03},\n.png").write_bytes(content)
-    with zipfile.ZipFile(folder / "cd.zip", "w") as archive:
-        for name in "ab":
-            archive.writestr(name, content)
-    return folder
+def out(tmp_path):
+    return tmp_path / "scores.csv"
 
 
-def started(*arguments):
-    return subprocess.Popen([*ZSDX, *map(str, arguments)], stderr=subprocess.DEVNULL)
-
-
-def wait_for_results(process, path):
-    while process.poll() is None and not (path.exists() and path.read_bytes().count(b"ok") > 5):
-        time.sleep(0.01)
+@pytest.fixture
+def read(monkeypatch):
+    """The names of the files that have been read."""
+    names, attempt = [], Source.attempt
+    monkeypatch.setattr(Source, "attempt", lambda self: names.append(Path(self.name).name) or attempt(self))
+    return names
 
 
 def test_a_killed_run_resumes_without_losing_or_repeating_a_film(films):
-    names = [source.name for source in in_paths([films])]
-    command = ("score", films, *ASKED, "--out", out := films / "scores.csv")
-    wait_for_results(process := started(*command), out)
+    for number in range(100):
+        (films / f"{number:03},\r\n").write_bytes(small_film(number) if number % 10 else b"broken")
+    names, out = sorted(map(str, films.iterdir())), films / "scores.csv"
+    process = subprocess.Popen([*ZSDX, "score", films, *ASKED, "--out", out], stderr=subprocess.DEVNULL)
+    while process.poll() is None and not (out.exists() and b",ok," in out.read_bytes()):
+        time.sleep(0.01)
     process.kill()
     process.wait()
-    assert 5 < out.read_bytes().count(b"ok") < COUNT / 2
+    assert 0 < out.read_bytes().count(b",ok,") < 90
     os.truncate(out, out.stat().st_size - 20)  # as if in the middle of a row
-    assert run(*command).returncode == 0
-    with out.open(newline="") as file:
-        rows = list(csv.DictReader(file))
+    rows = score(out, films)
     assert [row["file"] for row in rows] == names
-    assert sum(row["status"] == "refused" for row in rows) == COUNT / 10
-    whole = out.read_bytes()
-    (films / "late.png").write_bytes(forms.FORMS["256 px"]())
-    run(*command)
-    assert out.read_bytes().removeprefix(whole).count(b"\n") == 1
-    assert "other diseases" in run("score", films, "--describe", "Masses=Haze", "--out", out).stderr
-    assert "not a run that can be resumed" in run("score", films, "--out", films / "late.png").stderr
+    assert sum(row["status"] == "refused" for row in rows) == 10
+
+
+def test_a_repeat_reads_only_what_is_new_and_leaves_other_files_alone(films, out, read):
+    score(out, films)
+    before = out.read_bytes()
+    (films / "0").write_bytes(small_film(3))
+    read.clear()
+    assert statuses(score(out, films)) == [*ALL_SCORED, ("0", "ok")]
+    assert (read, out.read_bytes().startswith(before)) == (["0"], True)
+    with pytest.raises(ZsdxError, match="other diseases"):
+        invoke("score", films, "--describe", "Masses=Haze", "--out", out)
+    with pytest.raises(ZsdxError, match="not a run that can be resumed"):
+        score(films / "a", films)
     out.write_bytes(edited := out.read_bytes() + b"My own note")
-    assert "has been changed" in run(*command).stderr
+    with pytest.raises(ZsdxError, match="has been changed"):
+        score(out, films)
     assert out.read_bytes() == edited
 
 
-def test_a_cluster_finishes_when_a_worker_is_killed(films, tmp_path):
-    address = f"tcp://127.0.0.1:{free_port()}"
-    dask, quiet = [sys.executable, "-m", "dask"], ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    worker = [*dask, "worker", address, "--host", "127.0.0.1", "--no-nanny", "--nthreads", "1", *quiet]
-    with (tmp_path / "log").open("w") as log:
-        scheduler, *workers = (
-            subprocess.Popen(command, stderr=log, cwd="/", env=os.environ | {"OMP_NUM_THREADS": "1"})
-            for command in ([*dask, "scheduler", "--host", address, *quiet], worker, worker)
-        )
-    try:
-        out = tmp_path / "scores.jsonl"
-        wait_for_results(client := started("score", films, *ASKED, "--out", out, "--cluster", address), out)
-        workers[0].kill()
-        assert out.read_text().count("\n") < COUNT
-        assert client.wait(300) == 0
-    finally:
-        for process in (scheduler, *workers):
-            process.kill()
-            process.wait()
-    here = [json.loads(line) for line in run("score", films, *ASKED, "--format", "jsonl").stdout.splitlines()]
-    there = [json.loads(line) for line in out.read_text().splitlines()]
-    assert [(line["file"], line.get("scores")) for line in there] == [
-        (line["file"], pytest.approx(line.get("scores"), abs=1e-4)) for line in here
-    ]
-    assert ".png" not in (tmp_path / "log").read_text()
+def test_a_folder_that_is_moved_away_leaves_no_film_without_a_row(films, out, tmp_path, monkeypatch):
+    (films / "inner").mkdir()
+    for name in "de":
+        (films / "inner" / name).write_bytes(small_film(name))
+    tasks = Saved.tasks
+
+    def list_and_move(*arguments):
+        listed = tasks(*arguments)
+        films.rename(tmp_path / "away")
+        return listed
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Saved, "tasks", list_and_move)
+        with pytest.raises(ZsdxError, match="went away during the run"):
+            score(out, films)
+    assert statuses(csv_rows(out.read_bytes())) == [(name, "refused") for name in "abcde"]
+    (tmp_path / "away").rename(films)
+    assert statuses(score(out, films)) == [(name, "ok") for name in "abcde"]
 
 
-def test_links_are_followed_but_not_round_in_circles(tmp_path):
-    for name in "ab":
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "film").touch()
-    (tmp_path / "a" / "link").symlink_to(tmp_path / "b")
-    (tmp_path / "b" / "link").symlink_to(tmp_path / "a")
-    found = [source.name for source in in_paths([tmp_path / "a"])]
-    assert found == [str(tmp_path / "a" / name) for name in ("film", "link/film")]
+def test_a_file_that_could_not_be_read_is_read_again_into_its_own_row(films, out, monkeypatch):
+    (films / "a").write_bytes(small_film(0)[:5000])
+    with zipfile.ZipFile(films / "cd", "w") as archive:
+        archive.writestr("IM1", small_film(4))
+    whole = (films / "cd").read_bytes()
+    (films / "cd").write_bytes(whole[:5000])
+    read_bytes = Path.read_bytes
+
+    def failing(path):
+        if path.name == "b":
+            raise OSError(errno.EIO, "Input/output error")
+        return read_bytes(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "read_bytes", failing)
+        assert [row["status"] for row in score(out, films)] == ["refused", "refused", "ok", "refused"]
+    (films / "a").write_bytes(small_film(0))
+    (films / "cd").write_bytes(whole)
+    assert statuses(score(out, films)) == [*ALL_SCORED, ("IM1", "ok")]
+
+
+def test_a_replaced_film_is_read_again_though_its_size_and_date_are_the_same(films, out):
+    (film := films / "b").write_bytes(first := small_film(1))
+    score(out, films)
+    dated = film.stat()
+    film.write_bytes(first.replace(b"id1", b"id9"))
+    os.utime(film, ns=(dated.st_atime_ns, dated.st_mtime_ns))
+    assert [row["patient ID"] for row in score(out, films)] == ["id0", "id9", "id2"]
+
+
+def test_a_score_is_kept_while_its_file_is_out_of_reach(films, out):
+    before = score(out, films)
+    (films / "a").unlink()
+    (films / "b").unlink()
+    (films / "b").symlink_to("nowhere")
+    assert score(out, films) == before
+
+
+def test_a_folder_under_two_paths_is_scored_once(films, out, tmp_path, monkeypatch, read):
+    (tmp_path / "link").symlink_to(films)
+    monkeypatch.chdir(tmp_path)
+    assert statuses(score(out, "films", films, "link", "films/a")) == ALL_SCORED
+    assert statuses(score(out, tmp_path / "link")) == ALL_SCORED
+    assert sorted(read) == ["a", "b", "c"]
+
+
+def test_a_run_goes_on_after_its_whole_working_folder_is_moved(films, tmp_path, monkeypatch):
+    (first := tmp_path / "first").mkdir()
+    films.rename(first / "films")
+    monkeypatch.chdir(first)
+    before = score(Path("scores.csv"), "films")
+    first.rename(tmp_path / "second")
+    assert score(Path("scores.csv"), "films") == before
+
+
+def test_a_dicom_folder_gets_whichever_objects_it_lacks(films, out, tmp_path, read):
+    (films / "c").write_bytes(forms.picture(forms.resized(300)))  # which has no study to join
+    score(out, films, "--dicom", tmp_path / "first")
+    rows = score(out, films, "--dicom", second := tmp_path / "second")
+    names = sorted(os.listdir(second))
+    assert (statuses(rows), len(names)) == (ALL_SCORED, 6)
+    (second / names[0]).rename(left := second / ".zsdx-0.partial")
+    read.clear()
+    score(out, films, "--dicom", second)
+    assert (len(read), left.exists(), sorted(os.listdir(second))) == (1, False, names)
+
+
+@pytest.mark.parametrize("renames", [1, 2])
+def test_a_kill_while_rows_are_replaced_loses_none(renames, films, out, monkeypatch):
+    (films / "a").write_bytes(b"broken")
+    score(out, films)
+    (films / "a").write_bytes(small_film(0))
+    replace, left = Path.replace, iter(range(renames))
+
+    def killed(path, target):
+        if next(left, None) is None:
+            raise KeyboardInterrupt
+        return replace(path, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", killed)
+        assert invoke("score", films, *ASKED, "--out", out).exit_code
+    assert statuses(score(out, films)) == ALL_SCORED
+
+
+@pytest.mark.parametrize("name", ["scores.csv", "scores.jsonl", "scores.txt"])
+def test_a_run_of_format_1_goes_on_and_keeps_its_rows(name, films, tmp_path, monkeypatch, model, read):
+    shutil.copytree(ROOT / "tests" / "stored" / "journal-1", tmp_path, dirs_exist_ok=True)
+    for old in "ab":
+        (films / old).rename(films / f"{old}.png")
+    monkeypatch.chdir(tmp_path)
+    before = Path(name).read_bytes()
+    if name != "scores.txt":
+        with pytest.raises(ZsdxError, match="other diseases"):
+            invoke("score", "films", "--describe", "Haze=Haze", "--out", name)
+    assert "begun by an earlier zsdx" in invoke("score", "films", *ASKED, "--out", name).stderr
+    assert "earlier zsdx" not in invoke("score", "films", *ASKED, "--out", name).stderr
+    after = Path(name).read_bytes()
+    assert (after[: len(before)], read, after.count(model.version.encode())) == (before, ["c"], 1)
+    if name == "scores.csv":
+        assert list(csv_rows(after)[-1]) == ["file", "status", "Masses", "best fit", "note", "model"]

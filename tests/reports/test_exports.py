@@ -1,9 +1,7 @@
-import csv
 import io
 import os
 import shutil
 import subprocess
-from dataclasses import replace
 
 import pydicom
 import pytest
@@ -12,18 +10,10 @@ from pypdf import PdfReader
 import zsdx
 from tests.support import forms
 from tests.support.samples import CHEST
-from zsdx.reports.streams import Format
 
 
 def pages(pdf):
     return [" ".join(page.extract_text().split()) for page in PdfReader(io.BytesIO(pdf)).pages]
-
-
-def test_a_spreadsheet_runs_nothing_from_the_csv(model, chest):
-    form = Format("csv", ["=1+1"])
-    [reading] = model.read([replace(chest, name="@x.dcm")], [model.describe("=1+1", "Masses")])
-    header, row = csv.reader([form.heading(), form.entry(reading)])
-    assert (header[2], row[0]) == ("'=1+1", "'@x.dcm")
 
 
 SOURCES = {

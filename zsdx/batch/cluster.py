@@ -15,7 +15,10 @@ from zsdx.films.sources import Source
 from zsdx.model.model import Model
 from zsdx.parallel import chunks
 
-_LOADING = Lock()
+# One batch uses all of a computer's cores, however many threads Dask gives its worker.
+_ONE_AT_A_TIME = Lock()
+# A worker holds about 1.1 GB. Dask pauses it at four fifths of its limit, and kills it near the whole.
+LEAST_WORKER_MEMORY = 1_500_000_000
 _WAIT_SECONDS = 60
 
 
@@ -28,9 +31,19 @@ def _model(folder: Path | None, version: str) -> Model:
 
 
 def _on_worker(job: Job, sources: Sequence[Source]) -> list[Outcome]:
-    with _LOADING:
-        model = _model(job.model_folder, job.model_version)
-    return list(score(model, job, sources))
+    with _ONE_AT_A_TIME:
+        return list(score(_model(job.model_folder, job.model_version), job, sources))
+
+
+def _check_memory(client: Any) -> None:
+    limits = client.run(lambda dask_worker: dask_worker.memory_manager.memory_limit, on_error="ignore")
+    for worker, limit in limits.items():
+        if limit and limit < LEAST_WORKER_MEMORY:
+            raise ZsdxError(
+                f"Dask limits the worker at {worker} to {limit / 10**9:.1f} GB, and zsdx needs "
+                f"{LEAST_WORKER_MEMORY / 10**9:.1f} GB. Start one worker a computer without --nthreads, "
+                "which shares out the memory, or give it a larger --memory-limit."
+            )
 
 
 def on_cluster(address: str, job: Job, sources: Iterable[Source]) -> Iterator[Outcome]:
@@ -42,6 +55,7 @@ def on_cluster(address: str, job: Job, sources: Iterable[Source]) -> Iterator[Ou
     try:
         with Client(address, set_as_default=False) as client:
             client.wait_for_workers(1, _WAIT_SECONDS)
+            _check_memory(client)
             under_way: deque[Any] = deque()
             for batch in chunks(sources, BATCH):
                 # Closed over, so that Dask does not look inside them, or log their names.

@@ -1,14 +1,15 @@
-"""The one function that turns files into results, wherever it runs."""
+"""The one function that turns files into results, wherever it runs. No film's failure ends it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from zsdx.errors import ExportError, FilmError
+from zsdx.errors import ExportError, FilmError, ViewError
 from zsdx.films.sources import Source
 from zsdx.language.clause import Disease
 from zsdx.model.model import Model
-from zsdx.parallel import chunks, on_each
+from zsdx.parallel import chunks, isolating, on_each
 from zsdx.reports.streams import Format
 from zsdx.scoring.reading import Reading
 from zsdx.vision.encoder import SeenFilm
@@ -26,35 +27,54 @@ class Job:
     any_view: bool = False
     dicom: bool = False
     keep: bool = False
-    """Hand back each reading too, for a report on them all."""
+    """Hand back each reading or refusal too, for a report on them all."""
 
 
 @dataclass(repr=False)
 class Outcome:
-    name: str
     text: str
     scored: bool
-    files: dict[str, bytes] = field(default_factory=dict)
+    final: bool
+    """Whether the same file would give the same again. Not so for one that could not be read."""
+    objects: dict[str, bytes] | None = None
+    """Its DICOM objects by file name, unless they were not asked for or could not be made."""
     remark: str = ""
-    reading: Reading | None = None
+    result: Reading | FilmError | None = None
+
+
+def _exported(reading: Reading) -> tuple[dict[str, bytes] | None, str]:
+    """The film's DICOM objects, and why it has none."""
+    from zsdx.pacs.objects import dicom_objects  # slow to import
+
+    try:
+        return dicom_objects(reading), ""
+    except ExportError as error:
+        return None if reading.film.in_study else {}, str(error)
+    except Exception as error:
+        return None, f"No DICOM objects for {FilmError.unexpected(reading.film.name, error)}"
 
 
 def _outcome(job: Job, result: Reading | FilmError) -> Outcome:
-    name = result.film.name if isinstance(result, Reading) else result.name
-    outcome = Outcome(name, job.format.entry(result), isinstance(result, Reading))
-    if isinstance(result, Reading):
-        outcome.reading = result if job.keep else None
-        if job.dicom:
-            from zsdx.pacs.objects import dicom_objects  # slow to import
-
-            try:
-                outcome.files = dicom_objects(result)
-            except ExportError as error:
-                outcome.remark = str(error)
+    final = isinstance(result, Reading | ViewError)
+    outcome = Outcome(job.format.entry(result), isinstance(result, Reading), final)
+    if job.dicom and isinstance(result, Reading):
+        outcome.objects, outcome.remark = _exported(result)
+    if job.keep:
+        outcome.result = result if isinstance(result, Reading) else FilmError(result.name, result.reason)
     return outcome
 
 
+def _outcomes(model: Model, job: Job, seen: list[SeenFilm | FilmError]) -> list[Outcome]:
+    results = on_each(SeenFilm, seen, lambda films: model.read(films, job.diseases))
+    return [_outcome(job, result) for result in results]
+
+
+def _failed(job: Job, seen: SeenFilm | FilmError, error: Exception) -> Outcome:
+    return _outcome(job, FilmError.unexpected(seen.film.name, error) if isinstance(seen, SeenFilm) else seen)
+
+
 def score(model: Model, job: Job, sources: Iterable[Source]) -> Iterator[Outcome]:
-    for seen in chunks(model.image.see(sources, job.any_view), BATCH):
-        for result in on_each(SeenFilm, seen, lambda films: model.read(films, job.diseases)):
-            yield _outcome(job, result)
+    """One outcome for each source, in order."""
+    # Exporting is slow, and a batch's results wait for each other.
+    for seen in chunks(model.image.see(sources, job.any_view), 1 if job.dicom else BATCH):
+        yield from isolating(partial(_outcomes, model, job), partial(_failed, job), seen)

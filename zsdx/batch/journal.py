@@ -1,128 +1,173 @@
-"""A results file that a killed run carries on, with no film lost or repeated.
+"""A results file and the journal beside it, which a kill at any moment leaves in step.
 
-Beside it lies a journal. The first line holds a format version and a digest of what was asked. Each
-further line is written just before a result: its length and checksum, whether the film was scored, and
-a digest of the film's name. A result that was cut short is cut off, and done again.
+The journal's first line holds a format version and a digest of what was asked. Each further line is an
+`Entry`, written just before its result. A result that was cut short is cut off. The first result is the
+file's heading.
 """
 
 import hashlib
+import os
 import zlib
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Mapping
+from dataclasses import astuple, dataclass, replace
 from itertools import takewhile
 from pathlib import Path
-from typing import BinaryIO
+from typing import NamedTuple, Self
 
-from filelock import FileLock, Timeout
-
-from zsdx.batch.job import Job, Outcome
 from zsdx.errors import ZsdxError
-from zsdx.films.sources import Source
-from zsdx.scoring.examples import examples_of
+from zsdx.saving import write_together, writing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_MARK = "zsdx journal"
 
 
-def _digest(text: str) -> int:
+def digest(text: str) -> int:
+    """The journal holds no name, since a file's may be a patient's."""
     return int.from_bytes(hashlib.sha256(text.encode(errors="surrogateescape")).digest()[:8])
 
 
-def _asked(job: Job) -> bytes:
-    diseases = [
-        (
-            disease.name,
-            [clause.to_json() for clause in disease.clauses],
-            sorted((e.having, e.checksum) for e in examples_of(disease)),
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """What is known of one result. Format 1 has the first four fields."""
+
+    length: int = 0
+    checksum: int = 0
+    scored: int = False
+    name: int = 0
+    location: int = 0
+    revision: int = 0
+    """Of the file that gave the result. 0 if it is to be tried again whatever its revision."""
+    exported: int = False
+    objects: tuple[int, ...] = ()
+    """The names of its DICOM objects, if it was exported."""
+
+    @classmethod
+    def parse(cls, line: bytes) -> Self:
+        cells = [int(cell, 16) for cell in line.split()]
+        return cls(*cells[:7], objects=tuple(cells[7:]))  # type: ignore[arg-type, misc]
+
+    def line(self) -> bytes:
+        *cells, objects = astuple(self)
+        return " ".join(f"{cell:x}" for cell in (*cells, *objects)).encode() + b"\n"
+
+
+class Record(NamedTuple):
+    entry: Entry
+    result: bytes
+
+    @classmethod
+    def of(cls, entry: Entry, text: str) -> Self:
+        result = text.encode(errors="backslashreplace")
+        return cls(replace(entry, length=len(result), checksum=zlib.crc32(result)), result)
+
+
+class Files(NamedTuple):
+    results: Path
+    journal: Path
+    next_journal: Path
+    """Exists only while the results are being replaced."""
+    lock: Path
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        return cls(
+            path, *(path.with_name(path.name + end) for end in (".progress", ".progress.next", ".lock"))
         )
-        for disease in job.diseases
-    ]
-    asked = (job.model_version, job.format.kind, job.any_view, job.dicom, diseases)
-    return f"zsdx journal {FORMAT_VERSION} {_digest(repr(asked)):x}\n".encode()
 
 
-def beside(path: Path) -> tuple[Path, Path]:
-    """The journal and the lock."""
-    return path.with_name(f"{path.name}.progress"), path.with_name(f"{path.name}.lock")
+def _first_line(asked: int) -> bytes:
+    return f"{_MARK} {FORMAT_VERSION} {asked:x}\n".encode()
 
 
-class Printed:
-    """Results on standard output, which cannot be resumed."""
-
-    def __init__(self, heading: str) -> None:
-        self.scored = 0
-        print(heading, end="")
-
-    def left(self, sources: Iterable[Source]) -> Iterator[Source]:
-        return iter(sources)
-
-    def write(self, outcome: Outcome) -> None:
-        self.scored += outcome.scored
-        print(outcome.text, end="", flush=True)
+def _append(path: Path, content: bytes) -> None:
+    with writing(path):
+        end = path.stat().st_size
+        try:
+            with path.open("ab") as file:
+                file.write(content)
+        except OSError:
+            os.truncate(path, end)
+            raise
 
 
-class Results:
-    def __init__(self, file: BinaryIO, journal: BinaryIO) -> None:
-        self._file, self._journal = file, journal
-        self._done: Counter[int] = Counter()
-        self.scored = 0
+class Journal:
+    """Call `mend` before writing to one that was opened."""
 
-    def resume(self, heading: str) -> None:
-        """Raises `ValueError`, and changes nothing, if the file is not as it was left."""
-        whole, kept, cut = 0, self._journal.tell(), False
-        for line in takewhile(lambda line: line.endswith(b"\n"), self._journal):
-            length, checksum, scored, name = (int(cell, 16) for cell in line.split())
-            if cut := len(result := self._file.read(length)) < length:
-                break
-            if zlib.crc32(result) != checksum:
+    def __init__(self, files: Files, journal: Path) -> None:
+        """Raises `ValueError` if the results are not those that the journal lists."""
+        self._files = files
+        self.entries: list[Entry] = []
+        with journal.open("rb") as lines, files.results.open("rb") as results:
+            version, asked = lines.readline().decode().removeprefix(_MARK).split()[:2]
+            self.version, self.asked = int(version), int(asked, 16)
+            if self.version > FORMAT_VERSION:
+                raise ZsdxError(f"{files.results} was begun by a newer zsdx. Upgrade zsdx to carry on.")
+            self._journal_length, self.cut = lines.tell(), False
+            for line in takewhile(lambda line: line.endswith(b"\n"), lines):
+                entry = Entry.parse(line)
+                if len(result := results.read(entry.length)) < entry.length:
+                    self.cut = True
+                    break
+                if zlib.crc32(result) != entry.checksum:
+                    raise ValueError
+                self.entries.append(entry)
+                self._journal_length += len(line)
+            if results.read(1):
                 raise ValueError
-            whole, kept, self.scored = whole + length, kept + len(line), self.scored + scored
-            self._done[name] += 1
-        if not cut and self._file.read(1):
-            raise ValueError
-        for file, end in ((self._file, whole), (self._journal, kept)):
-            file.truncate(end)
-            file.seek(end)
-        if not self._done:
-            self.write(Outcome("", heading, False))
 
-    def left(self, sources: Iterable[Source]) -> Iterator[Source]:
-        done = self._done.copy()
-        for source in sources:
-            if done.get(key := _digest(source.name)):
-                done[key] -= 1
-            else:
-                yield source
+    @classmethod
+    def begin(cls, files: Files, asked: int) -> Self:
+        write_together({files.journal: _first_line(asked), files.results: b""})
+        return cls(files, files.journal)
 
-    def write(self, outcome: Outcome) -> None:
-        result = outcome.text.encode(errors="backslashreplace")
-        cells = (len(result), zlib.crc32(result), outcome.scored, _digest(outcome.name))
-        line = " ".join(f"{cell:x}" for cell in cells).encode() + b"\n"
-        for file, content in ((self._journal, line), (self._file, result)):
-            file.write(content)
-            file.flush()
-        self.scored += outcome.scored
+    @classmethod
+    def open(cls, files: Files) -> Self:
+        if files.next_journal.exists():
+            cls._finish_rewrite(files)
+        return cls(files, files.journal)
 
-
-@contextmanager
-def resumed(path: Path, job: Job) -> Iterator[Results]:
-    (journal, lock), asked = beside(path), _asked(job)
-    if path.exists() and path.stat().st_size and not journal.is_file():
-        raise ZsdxError(f"{path} exists, and is not a run that can be resumed. Give a new name.")
-    with ExitStack() as held:
+    @classmethod
+    def _finish_rewrite(cls, files: Files) -> None:
+        """The next journal holds if the results were replaced before the kill."""
         try:
-            held.enter_context(FileLock(lock, timeout=0))
-        except Timeout:
-            raise ZsdxError(f"Another zsdx is writing to {path}.") from None
-        if not path.exists() or not path.stat().st_size:
-            journal.write_bytes(asked)
-            path.touch()
-        file, entries = (held.enter_context(each.open("r+b")) for each in (path, journal))
-        if entries.readline() != asked:
-            raise ZsdxError(f"{path} was begun with other diseases, options or model. Give a new name.")
-        results = Results(file, entries)
-        try:
-            results.resume(job.format.heading())
+            replaced = not cls(files, files.next_journal).cut
         except ValueError:
-            raise ZsdxError(f"{path} has been changed since zsdx wrote it. Give a new name.") from None
-        yield results
+            replaced = False
+        if replaced:
+            files.next_journal.replace(files.journal)
+        else:
+            files.next_journal.unlink()
+
+    def mend(self) -> None:
+        """Cut off whatever a kill left unfinished."""
+        ends = {
+            self._files.results: sum(entry.length for entry in self.entries),
+            self._files.journal: self._journal_length,
+        }
+        for path, end in ends.items():
+            with writing(path):
+                os.truncate(path, end)
+
+    def records(self) -> Iterator[Record]:
+        with self._files.results.open("rb") as results:
+            for entry in self.entries:
+                yield Record(entry, results.read(entry.length))
+
+    def append(self, record: Record) -> None:
+        _append(self._files.journal, record.entry.line())
+        _append(self._files.results, record.result)
+        self.entries.append(record.entry)
+
+    def rewrite(self, changes: Mapping[int, Record | None]) -> None:
+        """Replace or drop the results at these positions, and save `entries` and `asked` as they stand."""
+
+        def changed() -> Iterator[Record]:
+            return filter(None, (changes.get(at, record) for at, record in enumerate(self.records())))
+
+        entries = [record.entry for record in changed()]
+        lines = [_first_line(self.asked), *(entry.line() for entry in entries)]
+        results = (record.result for record in changed())
+        write_together({self._files.next_journal: lines, self._files.results: results})
+        with writing(self._files.journal):
+            self._files.next_journal.replace(self._files.journal)
+        self.entries, self.version = entries, FORMAT_VERSION

@@ -1,6 +1,8 @@
 """The command line. Heavy imports wait inside each command, so that `--help` answers at once."""
 
 import gc
+import io
+import os
 import sys
 
 import typer
@@ -27,6 +29,10 @@ for command in (
 def main() -> None:
     # Importing torch makes a million objects that are never garbage, and each would be searched many times.
     gc.set_threshold(50_000)
+    # torch's idle threads would otherwise spin, and starve the busy ones when other programs want a core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may hold letters that the terminal lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         cli()
     except (ZsdxError, OSError) as error:

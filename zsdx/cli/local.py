@@ -1,15 +1,45 @@
 """The commands that bring the model to a user's own films."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 import zsdx
 from zsdx.cli.options import Asked, Examples, ModelFolder, Negatives, check_writable, readable, tell
 from zsdx.errors import DescriptionError
+from zsdx.saving import write_whole
+
+if TYPE_CHECKING:
+    from zsdx.evaluation.check import Check
+
+
+def _figures(checked: "Check", sensitivity: float) -> dict[str, Any]:
+    at, row = checked.threshold(sensitivity), checked.auroc
+    return {
+        "auroc": row.value,
+        "interval": [row.low, row.high],
+        "curve": row.curve,
+        "threshold": at.score,
+        "sensitivity": at.sensitivity.value,
+        "specificity": at.specificity.value,
+        "left_out": checked.left_out,
+        "cases": [{"file": case.file, "having": case.having, "score": case.score} for case in checked.cases],
+    }
+
+
+def _print_check(checked: "Check", sensitivity: float, cautions: list[str]) -> None:
+    from rich.console import Console
+
+    from zsdx.reports.streams import printable, text_table
+
+    console = Console(highlight=False)
+    lines = [*checked.summary(sensitivity), *cautions, f"Model {checked.model_version}."]
+    console.print(printable("\n".join(lines)), soft_wrap=True)
+    for having, title in ((True, "Lowest with the disease"), (False, "Highest without it")):
+        rows = [(case.file, f"{case.score:.2f}") for case in checked.worst(having)]
+        console.print("", text_table((title, "Score"), rows))
 
 
 def check(
@@ -30,13 +60,11 @@ def check(
     model_folder: ModelFolder = None,
 ) -> None:
     """Measure a disease on your own labelled films: its AUROC, a threshold, and its worst mistakes."""
-    asked = Asked.of([disease] * ("=" in disease[1:]), examples, negatives)
+    asked = Asked.of([disease] if "=" in disease[1:] else [], examples, negatives)
     check_writable(plots, b"<!doctype")
-    from rich.console import Console
-
     from zsdx.evaluation.plots import page
     from zsdx.evaluation.results import Results
-    from zsdx.reports.streams import printable, text_table
+    from zsdx.reports import remarks
 
     model, name = zsdx.load(model_folder), next(iter(asked.described), disease.strip())
     named = [each for each in asked.diseases(model) if each.name.casefold() == name.casefold()]
@@ -44,31 +72,13 @@ def check(
         raise DescriptionError(f"The library has no disease called {name}. Give NAME=TEXT.")
     checked = zsdx.check(model, named[0], readable(model, having), readable(model, lacking))
     if format == "json":
-        at, row = checked.threshold(sensitivity), checked.auroc
-        figures = {
-            "auroc": row.value,
-            "interval": [row.low, row.high],
-            "curve": row.curve,
-            "threshold": at.score,
-        }
-        figures |= {"sensitivity": at.sensitivity.value, "specificity": at.specificity.value}
-        cases = [{key: asdict(case)[key] for key in ("file", "having", "score")} for case in checked.cases]
-        print(
-            json.dumps(
-                {"model": checked.model_version, **figures, "left_out": checked.left_out, "cases": cases}
-            )
-        )
+        made_by = {"model": checked.model_version, **remarks.to_json(named, model.scorer.adaptation)}
+        print(json.dumps(made_by | _figures(checked, sensitivity)))
     else:
-        console = Console(highlight=False)
-        console.print(
-            printable("\n".join([*checked.summary(sensitivity), f"Model {model.version}."])), soft_wrap=True
-        )
-        for kind, title in ((True, "Lowest with the disease"), (False, "Highest without it")):
-            console.print(
-                "", text_table((title, "Score"), [(c.file, f"{c.score:.2f}") for c in checked.worst(kind)])
-            )
+        _print_check(checked, sensitivity, remarks.caution_lines(named))
     if plots:
-        plots.write_text(page(Results(model.version, "own", {"Your films": [checked.auroc]})), "utf-8")
+        results = Results(model.version, "own", {"Your films": [checked.auroc]})
+        write_whole(plots, page(results).encode())
 
 
 def adapt(

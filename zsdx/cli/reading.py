@@ -2,8 +2,6 @@
 
 import json
 import os
-import sys
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,6 +11,7 @@ import zsdx
 from zsdx.cli.options import Asked, Describe, Examples, ModelFolder, Negatives, check_writable, tell
 from zsdx.config import MODEL_VARIABLE
 from zsdx.errors import ZsdxError
+from zsdx.saving import write_whole, writing
 
 
 def app(
@@ -55,7 +54,10 @@ def score(
     ] = None,
     pdf: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a PDF report.")] = None,
     deidentify: Annotated[
-        bool, typer.Option("--deidentify", help="Leave patient and file names out of the PDF.")
+        bool,
+        typer.Option(
+            "--deidentify", help="Leave patients out of the PDF and CSV, and file names out of the PDF."
+        ),
     ] = False,
     dicom: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Also write DICOM results there, for a PACS.")
@@ -78,45 +80,33 @@ def score(
     if pdf and (out or cluster):
         raise ZsdxError("A PDF is made of one unbroken run here, so --pdf cannot go with --out or --cluster.")
     if dicom:
-        dicom.mkdir(exist_ok=True)
-    from zsdx.batch import journal
-    from zsdx.batch.cluster import on_cluster
+        with writing(dicom):
+            dicom.mkdir(exist_ok=True)
     from zsdx.batch.job import Job
-    from zsdx.batch.job import score as score_here
-    from zsdx.films.sources import in_paths
-    from zsdx.progress import track
+    from zsdx.batch.run import run
+    from zsdx.reports import remarks
     from zsdx.reports.streams import Format
 
     model = zsdx.load(model_folder)
-    diseases, live = asked.diseases(model), not out and sys.stdout.isatty()
-    form = Format.of(format, out, [disease.name for disease in diseases], live)
+    diseases = asked.diseases(model)
+    if out:  # otherwise the results themselves show these
+        for line in remarks.caution_lines(diseases):
+            tell(line)
     job = Job(
         model_folder and model_folder.resolve(),
         model.version,
         diseases,
-        form,
+        Format.of(format, out, [disease.name for disease in diseases], deidentify),
         any_view,
-        bool(dicom),
-        bool(pdf),
+        dicom=bool(dicom),
+        keep=bool(pdf),
     )
-    own = {path.resolve() for path in (dicom, *((out, *journal.beside(out)) if out else ())) if path}
-    with ExitStack() as held:
-        results = held.enter_context(journal.resumed(out, job)) if out else journal.Printed(form.heading())
-        left = results.left(in_paths(paths, own))
-        outcomes = on_cluster(cluster, job, left) if cluster else score_here(model, job, left)
-        # On a terminal the results are the progress, and a bar would be drawn through them.
-        total, kept = 0 if live else sum(1 for _ in results.left(in_paths(paths, own))), list[zsdx.Reading]()
-        for outcome in outcomes if live else track(outcomes, "Scoring", total):
-            for name, content in outcome.files.items():
-                ((dicom or Path()) / name).write_bytes(content)
-            if outcome.remark:
-                tell(outcome.remark)
-            results.write(outcome)
-            kept += filter(None, [outcome.reading])
-    if not results.scored:
+    summary = run(model, job, paths, out, dicom, cluster)
+    summary.raise_if_incomplete()
+    if not summary.scored:
         raise typer.Exit(1)
     if pdf:
-        pdf.write_bytes(zsdx.pdf_report(kept, deidentify))
+        write_whole(pdf, zsdx.pdf_report(summary.readings, deidentify, refused=summary.refused))
 
 
 def explain(

@@ -9,6 +9,7 @@ import zsdx
 from zsdx.cli.options import ModelFolder, check_writable, tell
 from zsdx.config import ModelConfig, PatchNetConfig, Recipe
 from zsdx.errors import ZsdxError
+from zsdx.saving import write_whole
 
 Data = Annotated[Path, typer.Option(metavar="FOLDER", help="A data folder, with films.csv.")]
 Descriptions = Annotated[
@@ -133,9 +134,9 @@ def evaluate(
     results = report.evaluate(model, folder, wordings, split, zsdx.load(withheld) if withheld else None)
     print(tables.markdown(results))
     if out:
-        out.write_text(results.to_json(), "utf-8")
+        write_whole(out, results.to_json().encode())
     if plots:
-        plots.write_text(page(results), "utf-8")
+        write_whole(plots, page(results).encode())
 
 
 def compare(

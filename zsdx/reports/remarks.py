@@ -1,8 +1,11 @@
-"""What goes with a film's numbers in the table, the CSV and the JSON, so that all three say the same."""
+"""What goes with the numbers in the table, the CSV and the JSON, so that all three say the same."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
 
 from zsdx.language.clause import Disease
 from zsdx.reports import wording
-from zsdx.scoring.examples import Refined
+from zsdx.scoring.examples import examples_of
 from zsdx.scoring.reading import Reading
 
 
@@ -16,20 +19,24 @@ def cautions(disease: Disease) -> list[str]:
     return [caution] if (caution := wording.caution(disease)) else []
 
 
-def cautions_by_name(reading: Reading) -> dict[str, list[str]]:
-    return {name: said for name, disease in reading.diseases.items() if (said := cautions(disease))}
+def caution_lines(diseases: Iterable[Disease]) -> list[str]:
+    return [f"{disease.name}: {' '.join(said)}" for disease in diseases if (said := cautions(disease))]
 
 
-def caution_lines(reading: Reading) -> list[str]:
-    """The limits that bear on this film, then each disease's cautions."""
-    by_name = cautions_by_name(reading)
-    return [*wording.reminders(reading), *(f"{name}: {' '.join(said)}" for name, said in by_name.items())]
+def limits(reading: Reading) -> list[str]:
+    """Those that bear on this film, then each disease's cautions."""
+    return [*wording.reminders(reading), *caution_lines(reading.diseases.values())]
 
 
-def refined(reading: Reading) -> dict[str, Refined]:
-    """The diseases whose scores come from examples as well as words, by name."""
-    return {name: disease for name, disease in reading.diseases.items() if isinstance(disease, Refined)}
+def _example_counts(disease: Disease) -> dict[str, int]:
+    having = [example.having for example in examples_of(disease)]
+    return {"confirmed": having.count(True), "negatives": having.count(False)}
 
 
-def example_lines(reading: Reading) -> list[str]:
-    return [f"{name}: refined by {disease.counted()}." for name, disease in refined(reading).items()]
+def to_json(diseases: Collection[Disease], adaptation: str) -> dict[str, Any]:
+    """A disease with no examples, or no cautions, is not listed there."""
+    return {
+        "adaptation": adaptation or None,
+        "examples": {each.name: _example_counts(each) for each in diseases if examples_of(each)},
+        "cautions": {each.name: said for each in diseases if (said := cautions(each))},
+    }

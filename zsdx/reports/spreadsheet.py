@@ -58,19 +58,19 @@ def _about(reading: Reading, opinion: wording.Opinion, deidentify: bool) -> dict
         "note": " ".join(remarks.notes(reading)),
         "model": reading.model_version,
         "alerts": "; ".join(reading.alerts),
-        "examples": " ".join(remarks.example_lines(reading)),
+        "examples": " ".join(wording.refinements(reading)),
         "adaptation": reading.adaptation,
-        "cautions": " ".join(remarks.caution_lines(reading)),
+        "cautions": " ".join(remarks.limits(reading)),
         "clinician": wording.AGREEMENT[opinion.agrees],
+        "impression": opinion.impression,
     }
     if not deidentify:
         who = reading.film.identity
         said |= {"patient": who.name, "patient ID": who.patient_id, "study date": who.study_date}
-        said["impression"] = opinion.impression  # free text may name anyone
     return said
 
 
-def cells(row: CsvRow, names: Sequence[str], deidentify: bool) -> list[str]:
+def cells(row: CsvRow, names: Sequence[str], deidentify: bool = False) -> list[str]:
     """One for each of the `headings`."""
     if isinstance(row.result, FilmError):
         said, scores = {"status": "refused", "note": row.result.reason}, [""] * len(names)
@@ -81,7 +81,7 @@ def cells(row: CsvRow, names: Sequence[str], deidentify: bool) -> list[str]:
     return [row.file, said["status"], *scores, *(said.get(heading, "") for heading in _AFTER_SCORES)]
 
 
-def csv_table(names: Sequence[str], rows: Iterable[CsvRow], deidentify: bool = False) -> bytes:
+def csv_table(names: Sequence[str], rows: Iterable[CsvRow]) -> bytes:
     """A whole file, with a column of scores for each of the diseases' `names`."""
-    lines = map(csv_line, [headings(names), *(cells(row, names, deidentify) for row in rows)])
+    lines = map(csv_line, [headings(names), *(cells(row, names) for row in rows)])
     return "".join(lines).encode("utf-8-sig", "backslashreplace")  # without the mark, Excel garbles names

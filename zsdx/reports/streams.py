@@ -3,8 +3,10 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from pathlib import Path
 
 from rich.console import Console
@@ -12,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from zsdx.errors import FilmError
-from zsdx.reports import wording
+from zsdx.reports import remarks, spreadsheet, wording
 from zsdx.scoring.reading import Reading
 
 
@@ -28,62 +30,63 @@ def text_table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
     return table
 
 
-def cell(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return (
-        f"'{text}"
-        if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
-        else text
-    )
+def _lines(console: Console, lines: Iterable[str], style: str = "") -> None:
+    for line in lines:
+        console.print(printable(line.replace("\n", " ")), style=style, soft_wrap=True)
 
 
-def _remarks(reading: Reading) -> list[str]:
-    return [*(f"{alert}." for alert in reading.alerts), *wording.unexplained(reading), *reading.notes]
-
-
-def _row(cells: Sequence[str]) -> str:
-    csv.writer(out := io.StringIO(), lineterminator="\n").writerow(map(cell, cells))
-    return out.getvalue()
+class Kind(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSONL = "jsonl"
 
 
 @dataclass(frozen=True)
 class Format:
-    kind: str
+    kind: Kind
     names: Sequence[str]
     terminal: bool = False
+    deidentify: bool = False
+    """Leave the patient's columns of a CSV empty."""
+    columns: int | None = None
+    """How many a CSV has, if it was begun by a release that wrote fewer."""
 
     @classmethod
-    def of(cls, kind: str | None, out: Path | None, names: Sequence[str], terminal: bool) -> "Format":
-        ending = out.suffix.lower()[1:] if out else ""
-        return cls(kind or (ending if ending in ("csv", "jsonl") else "table"), names, terminal)
+    def of(cls, kind: str | None, out: Path | None, names: Sequence[str], deidentify: bool) -> "Format":
+        by_ending = {".csv": Kind.CSV, ".jsonl": Kind.JSONL}.get(
+            out.suffix.lower() if out else "", Kind.TABLE
+        )
+        return cls(Kind(kind or by_ending), names, not out and sys.stdout.isatty(), deidentify)
 
     def heading(self) -> str:
-        columns = ["file", "status", *self.names, "best fit", "note", "model"]
-        return _row(columns) if self.kind == "csv" else ""
+        return spreadsheet.csv_line(spreadsheet.headings(self.names)) if self.kind is Kind.CSV else ""
+
+    def under(self, heading: str) -> "Format":
+        """The format of further rows in a file that starts with this heading."""
+        return replace(self, columns=len(next(csv.reader([heading])))) if heading else self
 
     def entry(self, result: Reading | FilmError) -> str:
-        return {"table": self._table, "csv": self._csv, "jsonl": self._jsonl}[self.kind](result)
+        return {Kind.TABLE: self._table, Kind.CSV: self._csv, Kind.JSONL: self._jsonl}[self.kind](result)
 
     def _table(self, result: Reading | FilmError) -> str:
         console = Console(file=(out := io.StringIO()), highlight=False, force_terminal=self.terminal)
         if isinstance(result, FilmError):
-            console.print(printable(f"{result.name}: refused. {result.reason}\n"), soft_wrap=True)
+            _lines(console, [f"{result.name}: refused. {result.reason}", ""])
         else:
-            remarks = " ".join([*_remarks(result), *wording.adaptation(result)])
-            title = printable(": ".join(filter(None, [result.film.name, remarks])))
-            console.print(title, style="bold", soft_wrap=True)
-            console.print(printable(wording.findings(result)[0]), soft_wrap=True)
-            console.print(text_table(wording.SCORE_COLUMNS, wording.score_rows(result)), "")
+            title = ": ".join(filter(None, [result.film.name, " ".join(remarks.notes(result))]))
+            _lines(console, [title], "bold")
+            _lines(console, wording.findings(result)[:1])
+            console.print(text_table(wording.SCORE_COLUMNS, wording.score_rows(result)))
+            _lines(console, [*wording.refinements(result), *remarks.limits(result)])
+            _lines(console, [f"Model {result.model_version}.", ""])
         return out.getvalue()
 
     def _csv(self, result: Reading | FilmError) -> str:
-        if isinstance(result, FilmError):
-            return _row([result.name, "refused", *[""] * len(self.names), "", result.reason, ""])
-        scores = [f"{result.scores[name]:.4f}" for name in self.names]
-        said = [wording.best_fit(result), " ".join(_remarks(result)), result.model_version]
-        return _row([result.film.name, "ok", *scores, *said])
+        row = spreadsheet.CsvRow(result.name if isinstance(result, FilmError) else result.film.name, result)
+        return spreadsheet.csv_line(spreadsheet.cells(row, self.names, self.deidentify)[: self.columns])
 
     def _jsonl(self, result: Reading | FilmError) -> str:
         if isinstance(result, FilmError):
             return json.dumps({"file": result.name, "status": "refused", "reason": result.reason}) + "\n"
-        return json.dumps(result.to_json()) + "\n"
+        said = remarks.to_json(result.diseases.values(), result.adaptation)
+        return json.dumps(result.to_json() | said | {"reminders": wording.reminders(result)}) + "\n"

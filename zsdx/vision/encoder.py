@@ -13,7 +13,7 @@ from zsdx.errors import FilmError
 from zsdx.films import Film
 from zsdx.films.sources import Source
 from zsdx.notices import Notice
-from zsdx.parallel import THREADS, on_each, one_core, side_by_side
+from zsdx.parallel import THREADS, isolating, on_each, one_core, side_by_side
 from zsdx.vision import framing
 from zsdx.vision.anatomy import Anatomy, locate
 from zsdx.vision.detectors import NoticeDetectors
@@ -66,6 +66,13 @@ class SeenFilm:
         return smooth * (values.max() / max(smooth.max(), 1e-30))
 
 
+def _failed(film: Source | Film, error: Exception) -> SeenFilm | FilmError:
+    """A fault on one file of many must not end their reading. A caller that gives a film gets the fault."""
+    if isinstance(film, Film):
+        raise error
+    return FilmError.unexpected(film.name, error)
+
+
 @dataclass(frozen=True, eq=False)
 class ImageEncoder:
     """The gate (the survey network and the notices' detectors), then the sign model."""
@@ -106,4 +113,4 @@ class ImageEncoder:
 
     def see(self, films: Iterable[Source | Film], any_view: bool = False) -> Iterator[SeenFilm | FilmError]:
         """Each film, or why it is refused. Every core takes a few films all the way, so none waits."""
-        return side_by_side(partial(self._see_some, any_view), films, _TOGETHER)
+        return side_by_side(partial(isolating, partial(self._see_some, any_view), _failed), films, _TOGETHER)
