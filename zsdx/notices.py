@@ -7,6 +7,8 @@ from typing import Self
 class NoticeKind(StrEnum):
     HEADER = "header"
     """Something that the file says about its own pixels."""
+    PICTURE = "picture"
+    """Something that was done to the film on its way into the file, such as photographing it."""
     INVERTED = "inverted"
     ROTATED = "rotated"
     MIRRORED = "mirrored"

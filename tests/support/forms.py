@@ -8,9 +8,12 @@ import numpy as np
 import pydicom
 from PIL import Image, ImageOps
 from pydicom import Dataset, uid
+from pydicom.dataelem import RawDataElement
 from pydicom.encaps import encapsulate
+from pydicom.tag import Tag
 
 from tests.support.samples import CHEST
+from zsdx.films.quiet import QUIET
 
 
 @cache
@@ -43,6 +46,26 @@ def saved(ds, syntax=None):
 
 def dicom(*args, **attributes):
     return saved(dataset(*args, **attributes))
+
+
+def careless(ds, **attributes):
+    """The file, with these attributes' bytes stored as they are."""
+    ds = pydicom.dcmread(io.BytesIO(saved(ds)))
+    for keyword, value in attributes.items():
+        representation = pydicom.datadict.dictionary_VR(keyword)[:2]
+        value += b" " * (len(value) % 2)
+        ds[keyword] = RawDataElement(Tag(keyword), representation, len(value), value, 0, False, True)
+    ds.set_original_encoding(False, True, ds._character_set)
+    with QUIET:
+        pydicom.dcmwrite(out := io.BytesIO(), ds)
+    return out.getvalue()
+
+
+def item(**attributes):
+    """A sequence of one item."""
+    made = Dataset()
+    made.update(attributes)
+    return [made]
 
 
 def patient(name, number, date="20260102", pixels=None, **attributes):
@@ -79,11 +102,11 @@ def bare():
     return out.getvalue()
 
 
-def table(values, first=0):
-    item = Dataset()
-    item.add_new("LUTDescriptor", "US", [len(values) % 2**16, first, 16])
-    item.add_new("LUTData", "OW", np.asarray(values, "<u2").tobytes())
-    return [item]
+def table(values, first=0, count=None):
+    made = Dataset()
+    made.add_new("LUTDescriptor", "US", [(count or len(values)) % 2**16, first, 16])
+    made.add_new("LUTData", "OW", np.asarray(values).astype("<u2").tobytes())
+    return [made]
 
 
 def palette():
@@ -203,3 +226,23 @@ FORMS = {
     "sideways": lambda: picture(grey().rotate(90, expand=True)),
     "upside down negative": lambda: picture(ImageOps.invert(grey()).rotate(180)),
 }
+
+MALFORMED = [
+    *(
+        b"",
+        b" ",
+        b"\\",
+        b"\0\0",
+        b"0",
+        b"0\\0",
+        b"-1",
+        b"1e999",
+        b"1e38",
+        b"NaN",
+        b"inf\\-inf",
+        b"1,5",
+        b"1.2.3",
+    ),
+    *(b"unknown", b"N/A", b"12\\13\\14", b"99999999", b"\xff\xfe\xfd", b"a\tb\x01", b"x" * 100),
+]
+"""Values that careless software leaves in any attribute."""

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from zsdx.reports.overlay import SCALE, data_uri
+from zsdx.heat_scale import SCALE
+from zsdx.reports.overlay import data_uri
 from zsdx.vision import framing
 from zsdx.vision.encoder import SeenFilm
 from zsdx.vision.framing import Floats, Pixels

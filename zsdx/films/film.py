@@ -1,8 +1,8 @@
 """A film as a radiologist sees it."""
 
 import unicodedata
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -17,6 +17,9 @@ MIN_SIDE = 96
 KEPT_SIDE = 1024
 # A large film may be halved to as little as this, which is far quicker than resampling it.
 HALVED_SIDE = 900
+
+StoredAttributes = Mapping[str, "bytes | Sequence[StoredAttributes]"]
+"""DICOM attributes by keyword, as a file stores them."""
 
 
 def _spelled_out(name: str) -> str:
@@ -69,22 +72,28 @@ class Film:
     pixels: NDArray[np.uint8] = field(repr=False)
     identity: Identity = field(default=Identity(), repr=False)
     view: str = ""
-    """The DICOM view position, such as PA or AP."""
+    """PA, AP, LATERAL or another DICOM view position."""
     body_part: str = ""
     """The DICOM body part."""
     study: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """The DICOM attributes that file a result beside this film, by keyword."""
+    """Its DICOM UIDs and its study's time, by keyword."""
     age: int | None = field(default=None, repr=False)
     """In whole years, from the DICOM header."""
     notices: tuple[Notice, ...] = ()
     """What the reader of its file found to tell. They lead a reading's notes."""
     has_burned_in_text: bool = False
     """Whether the DICOM header declares that the pixels hold text which identifies the patient."""
+    shared_attributes: StoredAttributes = field(default_factory=dict, repr=False)
+    """The patient's and the study's DICOM attributes, which a result must repeat to be filed beside it."""
+    as_stored: "Film | None" = field(default=None, repr=False)
+    """The film before it was turned or flipped on its header's word, in case the header is wrong."""
 
     @property
     def in_study(self) -> bool:
-        needed = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID", "SOPClassUID")
-        return all(map(self.study.get, needed))
+        return bool(self.study.get("StudyInstanceUID"))
+
+    def with_notice(self, notice: Notice) -> "Film":
+        return replace(self, notices=(*self.notices, notice))
 
 
 def check_bytes(name: str, count: int) -> None:
@@ -118,7 +127,13 @@ def shrink(pixels: NDArray[np.uint8], aspect: float = 1.0) -> NDArray[np.uint8]:
 def sample(values: np.ndarray) -> np.ndarray:
     """Enough of a picture's pixels to judge its range by."""
     step = max(1, max(values.shape) // 320)
-    return values[::step, ::step].ravel()
+    return values[::step, ::step]
+
+
+def centre(values: np.ndarray) -> np.ndarray:
+    """The middle half of each side, which on a chest film is clear of borders and lettering."""
+    rows, columns = (side // 4 for side in values.shape)
+    return values[rows : len(values) - rows, columns : values.shape[1] - columns]
 
 
 def to_bytes(levels: np.ndarray, typical: np.ndarray) -> NDArray[np.uint8]:

@@ -1,79 +1,132 @@
-"""DICOM's grey pipeline: padding, modality LUT, one VOI step, and one inversion."""
+"""DICOM's grey pipeline: padding, modality LUT, one VOI step, and one inversion.
+
+Headers outlive the pixels that they were written for, so each step is tried on the film first.
+One that would wipe out its detail is passed over for the next that the header offers.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from pydicom import Dataset
 
-from zsdx.films.film import sample, to_bytes
+from zsdx.films.bits import BitLayout
+from zsdx.films.film import centre, sample, to_bytes
+from zsdx.films.header import Header
+from zsdx.films.kind import is_for_processing
+from zsdx.films.lookup import LookupTable
 
+Step = Callable[[np.ndarray], np.ndarray]
+Mask = NDArray[np.bool_]
 
-def first_number(dataset: Dataset, keyword: str) -> float | None:
-    """An attribute's first value, or None if it is missing or empty."""
-    value = dataset.get(keyword)
-    return None if value in (None, "") else float(np.ravel(value)[0])
-
-
-def _look_up(dataset: Dataset, table: Dataset, values: np.ndarray) -> np.ndarray:
-    count, first, _ = table.LUTDescriptor
-    count = count % 2**16 or 2**16
-    data = table.LUTData
-    if isinstance(data, bytes):
-        order = "<" if dataset.file_meta.TransferSyntaxUID.is_little_endian else ">"
-        data = np.frombuffer(data, "u1" if len(data) < 2 * count else f"{order}u2")
-    if first >= 2**15 and (dataset.get("PixelRepresentation") or values.min() < 0):
-        first -= 2**16  # signed, but stored as unsigned
-    return np.asarray(data, float)[np.clip(np.rint(values) - first, 0, count - 1).astype(int)]
+_QUANTILES = 25
+_LEAST_KEPT = 0.7
 
 
-def _modality(dataset: Dataset, values: np.ndarray) -> np.ndarray:
-    if tables := dataset.get("ModalityLUTSequence"):
-        return _look_up(dataset, tables[0], values)
-    return values * (first_number(dataset, "RescaleSlope") or 1) + (
-        first_number(dataset, "RescaleIntercept") or 0
+def _distinct(levels: np.ndarray) -> int:
+    """How many of these ordered levels an 8-bit screen shows as a step onward from the last."""
+    steps = np.diff(np.rint(255 * (levels - levels.min()) / (np.ptp(levels) or 1)))
+    return int(max((steps > 0).sum(), (steps < 0).sum()))
+
+
+def _first_fit(steps: Iterable[Step], quantiles: np.ndarray) -> Step:
+    """The first step that keeps the film's levels apart and in order, or else one that does nothing."""
+    fitting = (step for step in steps if _distinct(step(quantiles)) >= _LEAST_KEPT * _distinct(quantiles))
+    return next(fitting, np.asarray)
+
+
+def _tables(header: Header, keyword: str, is_signed: bool) -> Iterator[Step]:
+    for item in header.items(keyword):
+        if table := LookupTable.read(item, "LUTDescriptor", "LUTData", is_signed):
+            yield table
+
+
+def _modality_steps(header: Header, is_signed: bool) -> Iterator[Step]:
+    yield from _tables(header, "ModalityLUTSequence", is_signed)
+    slope, intercept = header.number("RescaleSlope") or 1, header.number("RescaleIntercept") or 0
+    if 1e-9 < abs(slope) < 1e9 and abs(intercept / slope) < 1e6:  # beyond these, rounding loses the picture
+        yield lambda values: values * slope + intercept
+
+
+def _sigmoid(middle: float, width: float, values: np.ndarray) -> np.ndarray:
+    return np.tanh(2 * (values - middle) / width)
+
+
+def _is_beside(low: float, high: float, quantiles: np.ndarray, typical: np.ndarray) -> bool:
+    """Whether a window cuts into the chest at one end while much of its other end is empty."""
+    spare = (high - low) / 5
+    return bool(
+        (low > quantiles.min() and high - spare > typical.max())
+        or (high < quantiles.max() and low + spare < typical.min())
     )
 
 
-def _of_interest(dataset: Dataset, values: np.ndarray) -> np.ndarray:
-    if tables := dataset.get("VOILUTSequence"):
-        return _look_up(dataset, tables[0], values)
-    centre, width = first_number(dataset, "WindowCenter"), first_number(dataset, "WindowWidth")
-    if centre is None or width is None or width <= 0:
-        return values
-    if dataset.get("VOILUTFunction") == "SIGMOID":
-        return np.tanh(2 * (values - centre) / width)
-    return np.clip(values, centre - width / 2, centre + width / 2)
+def _voi_steps(header: Header, is_signed: bool, quantiles: np.ndarray, typical: np.ndarray) -> Iterator[Step]:
+    yield from _tables(header, "VOILUTSequence", is_signed or typical.min() < 0)
+    if is_for_processing(header) and header.term("PixelIntensityRelationship") == "LIN":
+        yield lambda dose: np.log(np.maximum(dose, 1))  # a film shows attenuation
+    for middle, width in zip(header.numbers("WindowCenter"), header.numbers("WindowWidth"), strict=False):
+        low, high = middle - width / 2, middle + width / 2
+        if width > 0 and header.term("VOILUTFunction") == "SIGMOID":
+            yield partial(_sigmoid, middle, width)
+        elif width > 0 and not _is_beside(low, high, quantiles, typical):
+            yield partial(np.clip, a_min=low, a_max=high)
 
 
-def _is_padding(dataset: Dataset, values: np.ndarray) -> NDArray[np.bool_]:
-    ends = [first_number(dataset, keyword) for keyword in ("PixelPaddingValue", "PixelPaddingRangeLimit")]
-    given = [end for end in ends if end is not None]
-    if dataset.get("PixelRepresentation"):
-        given = [end - 2**16 if end >= 2**15 else end for end in given]
-    return (values >= min(given, default=np.inf)) & (values <= max(given, default=-np.inf))
+def _surrounds_picture(padding: Mask) -> bool:
+    """True padding reaches in from the edges. A value that the film itself uses lies in islands."""
+    _, regions = cv2.connectedComponents(np.pad(padding, 1, constant_values=True).astype(np.uint8))
+    islands = padding & (regions[1:-1, 1:-1] != regions[0, 0])
+    return bool(islands.sum() <= padding.sum() / 10 and centre(padding).mean() < 0.5)
 
 
-def displayed(dataset: Dataset, stored: np.ndarray) -> NDArray[np.uint8]:
-    """Stored values as a viewer shows them, with padding black."""
-    inverted = (
-        dataset.PhotometricInterpretation == "MONOCHROME1" or dataset.get("PresentationLUTShape") == "INVERSE"
+def _padding(header: Header, is_signed: bool, values: np.ndarray) -> Callable[[np.ndarray], Mask]:
+    """The test for a padding value, given a sample of the picture."""
+    ends = [*header.numbers("PixelPaddingValue")[:1]]
+    ends += header.numbers("PixelPaddingRangeLimit")[: len(ends)]
+    # Writers confuse signed and unsigned 16-bit attributes.
+    least = -(2**15) if is_signed else 0
+    ends = [(end - least) % 2**16 + least for end in ends]
+
+    def is_padding(values: np.ndarray) -> Mask:
+        return (values >= min(ends)) & (values <= max(ends))
+
+    return (
+        is_padding if ends and _surrounds_picture(is_padding(values)) else partial(np.zeros_like, dtype=bool)
     )
 
-    # pydicom clears the unused bits of compressed pixels, by the stream's own depth.
-    plain = not dataset.file_meta.TransferSyntaxUID.is_compressed
-    unused = max(dataset.BitsAllocated - dataset.BitsStored, 0) if plain else 0
 
-    def levels(values: np.ndarray) -> np.ndarray:
-        values = values << unused >> unused
-        shown = _of_interest(dataset, _modality(dataset, values.astype(float))) * (-1 if inverted else 1)
-        return np.where(_is_padding(dataset, values), np.nan, shown)
+def displayed(header: Header, words: np.ndarray, layout: BitLayout, shown: Mask | None) -> NDArray[np.uint8]:
+    """Stored words as a viewer shows them, with padding black. Only those `shown` set the contrast."""
+    values = layout.values(sample(words))
+    is_padding = _padding(header, layout.is_signed, values)
+    counted = np.isfinite(values) & ~is_padding(values) & (True if shown is None else sample(shown))
+    if not counted.any():
+        return np.zeros(words.shape, np.uint8)
+    # The steps are tried on a few quantiles of the chest, and the contrast is set by the extremes of all.
+    typical, chest = np.sort(values[counted]).astype(float), np.sort(centre(values)[centre(counted)])
+    ordered = chest if chest.size else typical
+    quantiles = ordered[((np.arange(_QUANTILES) + 0.5) * len(ordered) / _QUANTILES).astype(int)].astype(float)
 
-    typical = levels(sample(stored))
-    if stored.itemsize > 2:
-        return np.vstack([to_bytes(levels(rows), typical) for rows in np.array_split(stored, 16)])
-    # Each possible value goes through the pipeline once, rather than each of millions of pixels.
-    unsigned = np.dtype(f"u{stored.itemsize}")
-    codes, table = stored.view(unsigned), np.zeros(256**stored.itemsize, np.uint8)
-    possible = np.arange(int(codes.max()) + 1, dtype=unsigned).view(stored.dtype)
-    table[: len(possible)] = to_bytes(levels(possible), typical)
+    modality = _first_fit(_modality_steps(header, layout.is_signed), quantiles)
+    typical, quantiles = modality(typical), modality(quantiles)
+    voi = _first_fit(_voi_steps(header, layout.is_signed, quantiles, typical), quantiles)
+    is_inverted = (
+        header.term("PhotometricInterpretation") == "MONOCHROME1"
+        or header.term("PresentationLUTShape") == "INVERSE"
+    )
+    sign = -1 if is_inverted else 1
+    typical = sign * voi(typical)
+
+    def greys(some: np.ndarray) -> NDArray[np.uint8]:
+        values = layout.values(some).astype(float)
+        return to_bytes(np.where(is_padding(values), np.nan, sign * voi(modality(values))), typical)
+
+    if words.itemsize > 2:
+        return np.vstack([greys(rows) for rows in np.array_split(words, 16)])
+    # Each possible word goes through the pipeline once, rather than each of millions of pixels.
+    codes, table = words.view(f"u{words.itemsize}"), np.zeros(256**words.itemsize, np.uint8)
+    possible = np.arange(int(codes.max()) + 1, dtype=codes.dtype)
+    table[: len(possible)] = greys(possible)
     return cv2.LUT(codes, table)

@@ -1,38 +1,23 @@
 """PNG, JPEG and other picture files."""
 
 import io
+from contextlib import suppress
+from functools import partial
 
 import imagecodecs
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, ImageSequence, TiffImagePlugin
 
 from zsdx.errors import FilmError
-from zsdx.films.film import KEPT_SIDE, Film, check_size, sample, shrink, to_bytes
+from zsdx.films.colours import from_channels, to_grey
+from zsdx.films.film import KEPT_SIDE, Film, check_bytes, check_size, shrink
+from zsdx.films.streams import Stream
 
 # Naming them keeps Pillow from handing a file to an outside program, as it does for PostScript.
 FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "JPEG2000", "GIF")
-
-
-def to_grey(name: str, image: Image.Image) -> NDArray[np.uint8]:
-    """One grey channel. A tinted film passes; a picture of many hues does not."""
-    if image.mode in ("I", "F") or image.mode.startswith("I;16"):
-        levels = np.asarray(image)
-        return to_bytes(levels, sample(levels))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
-    if image.mode == "L":
-        return np.asarray(image)
-    image = image.convert("RGB")
-    grey, *chroma = np.asarray(image.resize((64, 64)).convert("YCbCr"), float).reshape(-1, 3).T
-    # In a tinted film, hue follows brightness.
-    basis = np.vander(grey / 255, 4)
-    stray = np.hypot(*(c - basis @ np.linalg.lstsq(basis, c)[0] for c in chroma))
-    if np.percentile(stray, 75) > 9:
-        raise FilmError(
-            name, "This is a colour picture, not an X-ray. Upload the film itself, without overlays."
-        )
-    return np.asarray(image.convert("L"))
+SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"GIF8")
+_PNG_BIT_DEPTH_AT = 24
+_REDUCED_COPY_OR_MASK = 0b101
 
 
 def _is_plain_png(image: Image.Image, data: bytes) -> bool:
@@ -43,14 +28,64 @@ def _is_plain_png(image: Image.Image, data: bytes) -> bool:
     return data.startswith(b"IEND", last + int.from_bytes(data[last - 4 : last]) + 12)
 
 
+def _seek_film(name: str, image: Image.Image) -> None:
+    """Go to the file's one picture, past any thumbnails of it."""
+    # A phone's JPEG may carry a preview as a second frame.
+    if image.format == "MPO" or not getattr(image, "is_animated", False):
+        return
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        areas = {
+            image.tell(): image.width * image.height
+            for _ in ImageSequence.Iterator(image)
+            if not image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & _REDUCED_COPY_OR_MASK
+        }
+        largest = max(areas.values(), default=0)
+        if len(pages := [page for page, area in areas.items() if area > largest / 3]) == 1:
+            image.seek(pages[0])
+            return
+    raise FilmError(name, "The file holds several pictures. Export the one frontal film.")
+
+
+def _deep_colour(name: str, image: Image.Image, data: bytes) -> np.ndarray | None:
+    """The channels of a picture that has over 8 bits in each, of which Pillow would keep the top 8."""
+    if image.mode not in ("RGB", "RGBA", "LA"):
+        return None
+    if (
+        isinstance(image, TiffImagePlugin.TiffImageFile)
+        and max(image.tag_v2[ExifTags.Base.BitsPerSample]) > 8
+    ):
+        decode = partial(imagecodecs.tiff_decode, index=image.tell())
+    elif image.format == "PNG" and data[_PNG_BIT_DEPTH_AT] > 8:
+        decode = partial(imagecodecs.png_decode)
+    elif image.format == "JPEG2000" and Stream.of(data).precision > 8:
+        decode = partial(imagecodecs.jpeg2k_decode)
+    else:
+        return None
+    check_bytes(name, 2 * image.width * image.height * len(image.getbands()))
+    channels = decode(data)
+    channels = np.moveaxis(channels, np.argmin(channels.shape), -1)  # a TIFF may keep them in planes
+    return channels[..., :3] if channels.shape[2] > 2 else channels[..., [0, 0, 0]]
+
+
+def _loaded(name: str, image: Image.Image, data: bytes) -> Image.Image:
+    """Decoded, and turned as its EXIF orientation says."""
+    if (channels := _deep_colour(name, image, data)) is None:
+        image.draft(None, (KEPT_SIDE, KEPT_SIDE))
+        image.load()
+        loaded = image
+    else:
+        loaded = from_channels(channels)
+    with suppress(Exception):  # a malformed EXIF block must not cost the film
+        loaded.getexif()[ExifTags.Base.Orientation] = image.getexif()[ExifTags.Base.Orientation]
+        ImageOps.exif_transpose(loaded, in_place=True)
+    return loaded
+
+
 def read_picture(name: str, data: bytes) -> Film:
     with Image.open(io.BytesIO(data), formats=FORMATS) as image:
+        _seek_film(name, image)
         check_size(name, *image.size)
-        # A phone's JPEG may carry a preview as a second frame.
-        if image.format != "MPO" and getattr(image, "is_animated", False):
-            raise FilmError(name, "The file holds several pictures. Export the one frontal film.")
         if _is_plain_png(image, data):  # libpng takes a third less time than Pillow
             return Film(name, shrink(imagecodecs.png_decode(data)))
-        image.draft(None, (KEPT_SIDE, KEPT_SIDE))
-        ImageOps.exif_transpose(image, in_place=True)
-        return Film(name, shrink(to_grey(name, image)))
+        greys, notices = to_grey(name, _loaded(name, image, data))
+        return Film(name, shrink(greys), notices=tuple(notices))

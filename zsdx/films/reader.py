@@ -8,7 +8,7 @@ from PIL import Image, UnidentifiedImageError
 from zsdx.errors import FilmError
 from zsdx.films.dicom import is_dicom, read_dicom
 from zsdx.films.film import MAX_PIXELS, Film, check_bytes
-from zsdx.films.pictures import read_picture
+from zsdx.films.pictures import SIGNATURES, read_picture
 from zsdx.films.quiet import QUIET
 
 
@@ -28,6 +28,10 @@ def read_film(source: str | os.PathLike[str] | bytes, name: str | None = None) -
     except FilmError:
         raise
     except UnidentifiedImageError:
+        if data.startswith(SIGNATURES):
+            raise FilmError(
+                name, "The picture is cut short, or of a rare kind. Export it again as DICOM or plain PNG."
+            ) from None
         raise FilmError(
             name, "This is not a DICOM file or a picture. Use DICOM, PNG, JPEG, TIFF, WebP or BMP."
         ) from None

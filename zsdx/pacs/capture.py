@@ -1,10 +1,12 @@
 """A reading as one captioned picture, for viewers that show only images."""
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from rich.console import Console
 from rich.text import Text
 
 from zsdx.config import DISCLAIMER
+from zsdx.notices import NoticeKind
 from zsdx.reports import fonts, wording
 from zsdx.reports.overlay import overlay
 from zsdx.scoring.reading import Reading
@@ -24,11 +26,20 @@ def _write(pen: ImageDraw.ImageDraw, line: str, left: float, baseline: float) ->
         left += font.getlength(run)
 
 
+def sides_are_known(reading: Reading) -> bool:
+    return all(note.kind is not NoticeKind.MIRRORED for note in reading.notes)
+
+
+def _colour_bar() -> Image.Image:
+    """The heatmap's key. It also marks the picture as ours, however dark its heatmap is."""
+    return overlay(Image.new("L", (_SIDE, _LINE), 128), np.linspace(0, 1, _SIDE, dtype=np.float32)[None])
+
+
 def capture(reading: Reading) -> Image.Image:
     name, film = wording.leading(reading), Image.fromarray(reading.film.pixels)
     film = film.resize((_SIDE, min(2 * _SIDE, round(_SIDE * film.height / film.width))))
     said = [
-        f"Heatmap of {wording.heat_title(reading, name)}",
+        f"Heatmap of {wording.heat_title(reading, name)}. The colour bar runs from 0 to 1.",
         *reading.alerts,
         *wording.findings(reading),
         *wording.reminders(reading),
@@ -37,11 +48,13 @@ def capture(reading: Reading) -> Image.Image:
         f"{DISCLAIMER} Model {reading.model_version}.",
     ]
     lines = [line for sentence in said for line in _wrapped(sentence)]
-    picture = Image.new("RGB", (_SIDE, film.height + _LINE * (len(lines) + 1)))
+    picture = Image.new("RGB", (_SIDE, film.height + _LINE * (len(lines) + 2)))
     picture.paste(overlay(film, reading.heatmaps[name]))
+    picture.paste(_colour_bar(), (0, film.height))
     pen = ImageDraw.Draw(picture)
-    for side, left in (("R", 20), ("L", _SIDE - 35)):
-        _write(pen, side, left, film.height - 26)
-    for number, line in enumerate(lines, 1):
+    if sides_are_known(reading):
+        _write(pen, "R", 20, film.height - 26)
+        _write(pen, "L", _SIDE - 35, film.height - 26)
+    for number, line in enumerate(lines, 2):
         _write(pen, line, 14, film.height + 5 + _LINE * number)
     return picture

@@ -1,29 +1,29 @@
 """A reading as three DICOM objects that a PACS files inside the source film's study."""
 
-import re
-from collections.abc import Mapping
+import hashlib
+import uuid
 from datetime import datetime
 from io import BytesIO
+from typing import Any
 
 import highdicom as hd
 import numpy as np
-import pydicom
 from pydicom import Dataset, uid
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
-from pydicom.valuerep import validate_value
 
 from zsdx import __version__
 from zsdx.config import DISCLAIMER
 from zsdx.errors import ExportError
-from zsdx.films.dicom import STUDY_KEYWORDS
+from zsdx.films import Film
+from zsdx.films.kind import MANUFACTURER
 from zsdx.films.quiet import QUIET
-from zsdx.pacs.capture import capture
+from zsdx.pacs.capture import capture, sides_are_known
+from zsdx.pacs.study import EMPTY_IF_UNKNOWN, join_study, source_reference
 from zsdx.reports import wording
 from zsdx.reports.pdf import pdf_report
 from zsdx.scoring.reading import Reading
 
-_UTF8 = "ISO_IR 192"
 _SERIES = 9000
 _SCHEME = "99ZSDX"
 _SCORE, _SHARE, _DESCRIPTION, _STANDING = (
@@ -37,74 +37,80 @@ _SCORE, _SHARE, _DESCRIPTION, _STANDING = (
 )
 
 
-def _source(study: Mapping[str, str]) -> Dataset:
-    """The film's header. Identity is copied as it stands; a malformed date, time or sex is left empty."""
-    source = Dataset()
-    for keyword in STUDY_KEYWORDS:
-        value, kind = study.get(keyword, ""), pydicom.datadict.dictionary_VR(keyword)
-        if kind in ("DA", "TM"):
-            value = re.sub(r"[-/:]" if kind == "TM" else r"\D", "", value)  # as older machines wrote them
-            try:
-                validate_value(kind, value, pydicom.config.RAISE)
-            except ValueError:
-                value = ""
-        setattr(source, keyword, value)
-    source.PatientSex = source.PatientSex.upper() if source.PatientSex.upper() in ("M", "F", "O") else ""
-    return source
+def _derived_uid(*parts: object) -> str:
+    """The same for the same parts (PS3.5 B.2)."""
+    return f"2.25.{uuid.uuid5(uuid.NAMESPACE_OID, ascii(parts)).int}"
 
 
-def _series(number: int, description: str) -> dict[str, object]:
+def _instance_uid(kind: str, reading: Reading, opinion: wording.Opinion | None = None) -> str:
+    """A repeat gets the same UID, so it replaces its object. Another film, question or opinion does not.
+
+    The pixels and the patient count too, since careless software gives many films one UID.
+    """
+    film = reading.film
+    return _derived_uid(
+        kind,
+        dict(film.study),
+        film.shared_attributes.get("PatientID"),
+        film.shared_attributes.get("PatientName"),
+        hashlib.sha256(film.pixels.tobytes()).hexdigest(),
+        reading.model_version,
+        sorted((name, each.description, wording.standing(each)) for name, each in reading.diseases.items()),
+        opinion and (opinion.impression, opinion.agrees),
+    )
+
+
+def _series(
+    number: int, kind: str, reading: Reading, opinion: wording.Opinion | None = None
+) -> dict[str, Any]:
+    instance = _instance_uid(kind, reading, opinion)
     return {
-        "series_instance_uid": hd.UID(),
+        "series_instance_uid": _derived_uid("series", instance),
         "series_number": _SERIES + number,
-        "series_description": f"zsdx {description} (research use)",
-        "sop_instance_uid": hd.UID(),
+        "series_description": f"zsdx {kind} (research use)",
+        "sop_instance_uid": instance,
         "instance_number": 1,
-        "manufacturer": "zsdx",
+        "manufacturer": MANUFACTURER,
         "software_versions": __version__,
-        "specific_character_set": _UTF8,
     }
 
 
-def _reference(source: Dataset) -> list[Dataset]:
-    item = Dataset()
-    item.ReferencedSOPClassUID, item.ReferencedSOPInstanceUID = source.SOPClassUID, source.SOPInstanceUID
-    return [item]
-
-
-def _picture(reading: Reading, source: Dataset) -> Dataset:
+def _picture(reading: Reading) -> Dataset:
     picture = hd.sc.SCImage(
         np.asarray(capture(reading)),
         "RGB",
         8,
         "PATIENT",
-        source.StudyInstanceUID,
+        reading.film.study["StudyInstanceUID"],
         patient_orientation=("L", "F"),
-        **_series(1, "heatmap"),  # type: ignore[arg-type]
+        **_series(1, "heatmap", reading),
     )
+    if not sides_are_known(reading):
+        picture.PatientOrientation = None
+    picture.ImageType = ["DERIVED", "SECONDARY"]
     picture.BodyPartExamined, picture.BurnedInAnnotation = "CHEST", "YES"
-    picture.SourceImageSequence = _reference(source)
+    if reference := source_reference(reading.film):
+        picture.SourceImageSequence = [reference]
     return picture
 
 
-def _document(reading: Reading, opinion: wording.Opinion, source: Dataset) -> Dataset:
+def _document(reading: Reading, opinion: wording.Opinion) -> Dataset:
     document = hd.SOPClass(
-        source.StudyInstanceUID,
+        reading.film.study["StudyInstanceUID"],
         sop_class_uid=uid.EncapsulatedPDFStorage,
         modality="DOC",
         transfer_syntax_uid=uid.ExplicitVRLittleEndian,
-        **_series(3, "report"),  # type: ignore[arg-type]
+        **_series(3, "report", reading, opinion),
     )
     pdf = pdf_report([reading], opinions=[opinion])
     document.ConversionType, document.BurnedInAnnotation = "WSD", "YES"
-    document.AcquisitionDateTime = f"{datetime.now():%Y%m%d%H%M%S}"
+    document.AcquisitionDateTime = f"{datetime.now().astimezone():%Y%m%d%H%M%S%z}"
     document.DocumentTitle, document.ConceptNameCodeSequence = "Chest X-ray reading", []
-    document.SourceInstanceSequence = _reference(source)
+    if reference := source_reference(reading.film):
+        document.SourceInstanceSequence = [reference]
     document.MIMETypeOfEncapsulatedDocument = "application/pdf"
-    document.EncapsulatedDocument, document.EncapsulatedDocumentLength = (
-        pdf + b"\0" * (len(pdf) % 2),
-        len(pdf),
-    )
+    document.EncapsulatedDocument = pdf + bytes(len(pdf) % 2)  # a value's length must be even
+    document.EncapsulatedDocumentLength = len(pdf)
     return document
 
 
@@ -120,7 +126,28 @@ def _container(name: Code, items: list[hd.sr.ContentItem], root: bool = False) -
     return container
 
 
-def _structured(reading: Reading, opinion: wording.Opinion, source: Dataset) -> Dataset:
+def _cited(reference: Dataset) -> hd.sr.ContentItem:
+    # Readers of reports reject an image item whose class they do not know for an image's.
+    is_image = "Image Storage" in reference.ReferencedSOPClassUID.name
+    item = hd.sr.ImageContentItem if is_image else hd.sr.CompositeContentItem
+    return item(
+        codes.DCM.SourceOfMeasurement,
+        reference.ReferencedSOPClassUID,
+        reference.ReferencedSOPInstanceUID,
+        relationship_type="CONTAINS",
+    )
+
+
+def _evidence(film: Film) -> Dataset:
+    """A stand-in for the film's header, which highdicom would fail on if it were at all unusual."""
+    evidence = Dataset()
+    evidence.update(dict(film.study))
+    evidence.update(dict.fromkeys(EMPTY_IF_UNKNOWN))
+    evidence.SOPClassUID = uid.SecondaryCaptureImageStorage
+    return evidence
+
+
+def _structured(reading: Reading, opinion: wording.Opinion) -> Dataset:
     def number(name: Code, value: float) -> hd.sr.ContentItem:
         return hd.sr.NumContentItem(name, round(value, 4), codes.UCUM.NoUnits, relationship_type="CONTAINS")
 
@@ -136,26 +163,28 @@ def _structured(reading: Reading, opinion: wording.Opinion, source: Dataset) -> 
         return _container(codes.DCM.Findings, items)
 
     said = [*reading.alerts, *wording.findings(reading), *wording.reminders(reading), *reading.notes]
+    reference = source_reference(reading.film)
     content = [
-        hd.sr.ImageContentItem(
-            codes.DCM.SourceOfMeasurement,
-            source.SOPClassUID,
-            source.SOPInstanceUID,
-            relationship_type="CONTAINS",
-        ),
+        *([_cited(reference)] if reference else []),
         *(_text(codes.DCM.Finding, sentence) for sentence in said),
         *map(row, reading.differential),
         _text(codes.DCM.Impression, f"Clinician: {wording.AGREEMENT[opinion.agrees]}. {opinion.impression}"),
         _text(codes.DCM.AlgorithmVersion, f"zsdx {__version__}, model {reading.model_version}"),
         _text(codes.DCM.Comment, f"{DISCLAIMER} {wording.NUMBERS} {wording.LIMITS}"),
     ]
-    return hd.sr.ComprehensiveSR(
-        [source],
+    report = hd.sr.ComprehensiveSR(
+        [_evidence(reading.film)],
         _container(Code("18748-4", "LN", "Diagnostic Imaging Report"), content, root=True),
         is_complete=True,
         coding_schemes=[hd.coding_schemes.CodingSchemeIdentificationItem(_SCHEME, "zsdx")],
-        **_series(2, "findings"),  # type: ignore[arg-type]
+        **_series(2, "findings", reading, opinion),
     )
+    if reference:
+        [study] = report.CurrentRequestedProcedureEvidenceSequence
+        study.ReferencedSeriesSequence[0].ReferencedSOPSequence = [reference]
+    else:
+        del report.CurrentRequestedProcedureEvidenceSequence
+    return report
 
 
 def dicom_objects(reading: Reading, opinion: wording.Opinion | None = None) -> dict[str, bytes]:
@@ -164,14 +193,13 @@ def dicom_objects(reading: Reading, opinion: wording.Opinion | None = None) -> d
         raise ExportError(f"{reading.film.name} is not a DICOM file with a study to add the results to.")
     opinion, files = opinion or wording.Opinion(), {}
     with QUIET:
-        source = _source(reading.film.study)
         made = {
-            "heatmap": _picture(reading, source),
-            "findings": _structured(reading, opinion, source),
-            "report": _document(reading, opinion, source),
+            "heatmap": _picture(reading),
+            "findings": _structured(reading, opinion),
+            "report": _document(reading, opinion),
         }
         for kind, dataset in made.items():
-            dataset.copy_patient_and_study_information(source)
+            join_study(dataset, reading.film)
             dataset.save_as(packed := BytesIO(), enforce_file_format=True)
             files[f"{kind}-{dataset.SOPInstanceUID}.dcm"] = packed.getvalue()
     return files

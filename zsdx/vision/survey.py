@@ -8,13 +8,13 @@ import torch
 
 from zsdx.errors import ViewError
 from zsdx.films import Film
+from zsdx.films.kind import LATERAL
 from zsdx.notices import Notice, NoticeKind
 from zsdx.vision import framing
 from zsdx.vision.banding import is_banded
 from zsdx.vision.framing import Floats, Pixels, Window
 from zsdx.vision.networks import SURVEY_SIZE, VIEWS, SurveyNet, as_batch
 
-_LATERAL_VIEWS = {"LL", "RL", "LAT", "LATERAL"}
 _OTHER_PARTS = {
     *("HEAD", "SKULL", "JAW", "CSPINE", "LSPINE", "PELVIS", "HIP", "EXTREMITY"),
     *("ARM", "HUMERUS", "ELBOW", "FOREARM", "WRIST", "HAND", "FINGER"),
@@ -99,11 +99,17 @@ def attempts(net: SurveyNet, films: Sequence[tuple[Film, tuple[Notice, ...]]]) -
     ]
 
 
+def _other_ways(film: Film) -> list[tuple[Film, tuple[Notice, ...]]]:
+    """A film that its header left the wrong way up is tried as it was stored, which undoes any flip too."""
+    stored = film.as_stored or film
+    ways = [_turned(stored, turns, negative) for negative in (False, True) for turns in range(4)]
+    return [_turned(film, 0, True), *ways] if film.as_stored else ways[1:]
+
+
 def _judged(net: SurveyNet, chosen: Admitted, any_view: bool) -> Admitted | ViewError:
     film, doubt = chosen.film, ""
     if chosen.survey.fit < _AS_IT_IS:
-        ways = [_turned(film, turns, negative) for negative in (False, True) for turns in range(4)]
-        others = attempts(net, ways[1:])
+        others = attempts(net, _other_ways(film))
         if righted := next((other for other in others if other.survey.fit > _ALTERED), None):
             chosen = righted
         else:
@@ -112,7 +118,7 @@ def _judged(net: SurveyNet, chosen: Admitted, any_view: bool) -> Admitted | View
                 if chosen.survey.view == "lateral"
                 else "This is not a frontal chest X-ray."
             )
-    if film.view in _LATERAL_VIEWS:
+    if film.view == LATERAL:
         doubt = "The DICOM header says that this is a lateral view."
     elif film.body_part in _OTHER_PARTS:
         doubt = f"The DICOM header says that this is not a chest X-ray (body part {film.body_part})."
@@ -121,7 +127,8 @@ def _judged(net: SurveyNet, chosen: Admitted, any_view: bool) -> Admitted | View
         doubt = "The picture has too few shades of grey to show faint signs."
         advice = "Export it again as DICOM or in full greyscale, with no reduced palette."
     if doubt and not any_view:
-        return ViewError(film.name, f"{doubt} {advice}", film)
+        # What the file gave away about itself is often why it does not look like a chest film.
+        return ViewError(film.name, " ".join([doubt, *film.notices, advice]), film)
     if doubt:
         overruled = f"{doubt} The user overruled the refusal, so the scores may mean nothing."
         return replace(chosen, notes=(*chosen.notes, Notice(NoticeKind.OVERRULED, overruled)))

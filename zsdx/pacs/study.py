@@ -1,0 +1,127 @@
+"""Filing an object of ours in a film's study: the patient's and the study's attributes, and their text."""
+
+import codecs
+import re
+from contextlib import suppress
+from datetime import datetime
+
+from pydicom import Dataset, config
+from pydicom.charset import convert_encodings, decode_bytes, encode_string, python_encoding
+from pydicom.datadict import dictionary_VR
+from pydicom.uid import UID
+from pydicom.valuerep import CUSTOMIZABLE_CHARSET_VR, PN_DELIMS, TEXT_VR_DELIMS, validate_value
+
+from zsdx.films.film import Film, StoredAttributes
+
+EMPTY_IF_UNKNOWN = (
+    *("PatientName", "PatientID", "PatientBirthDate", "PatientSex"),
+    *("StudyID", "StudyDate", "StudyTime", "AccessionNumber", "ReferringPhysicianName"),
+)
+# A PACS matches on these, so they are copied even if they are malformed.
+_KEYS = ("PatientName", "PatientID", "IssuerOfPatientID", "StudyID", "AccessionNumber")
+_ALLOWED = {
+    "PatientSex": "M|F|O",
+    "PatientIdentityRemoved": "YES|NO",
+    "QualityControlSubject": "YES|NO",
+    "LongitudinalTemporalInformationModified": "UNMODIFIED|MODIFIED|REMOVED",
+    "TimezoneOffsetFromUTC": r"[+-](0\d|1[0-4])[0-5]\d",
+}
+_UTF8, _LATIN_1 = "ISO_IR 192", "ISO_IR 100"
+
+
+def source_reference(film: Film) -> Dataset | None:
+    """A reference to the film, unless its header lacks a valid UID for it."""
+    uids = [UID(film.study.get(f"{level}UID", "")) for level in ("SOPClass", "SOPInstance", "SeriesInstance")]
+    if not all(each.is_valid and each.startswith(("1.", "2.")) for each in uids):
+        return None
+    reference = Dataset()
+    reference.ReferencedSOPClassUID, reference.ReferencedSOPInstanceUID, _ = uids
+    return reference
+
+
+def _character_set(stored: StoredAttributes) -> list[str]:
+    """The standard's terms for how the film's text was read. Without any, it was read as Latin-1."""
+    declared = stored.get("SpecificCharacterSet")
+    terms = (
+        [term.strip() for term in declared.decode("latin-1").split("\\")]
+        if isinstance(declared, bytes)
+        else []
+    )
+    if len(terms) > 1 and python_encoding.keys() >= set(terms):
+        return terms
+    codec = codecs.lookup(convert_encodings(terms)[0]).name
+    named = (term for term, known in python_encoding.items() if codecs.lookup(known).name == codec)
+    return [_LATIN_1 if codec == "iso8859-1" else next(named, _LATIN_1)]
+
+
+def _decoded(keyword: str, value: bytes, encodings: list[str]) -> str:
+    return decode_bytes(value, encodings, PN_DELIMS if dictionary_VR(keyword) == "PN" else TEXT_VR_DELIMS)
+
+
+def _is_valid(keyword: str, text: str) -> bool:
+    representation = dictionary_VR(keyword)
+    is_free_text = representation in ("LT", "UT")
+    if not (re.sub(r"[\r\n]", "", text) if is_free_text else text).replace("\u3000", " ").isprintable():
+        return False
+    if "\\" in text and representation not in CUSTOMIZABLE_CHARSET_VR:
+        return False
+    with suppress(ValueError):
+        for value in text.split("\\"):
+            validate_value(representation, value, config.RAISE)
+        return bool(re.fullmatch(_ALLOWED.get(keyword, "(?s).*"), text))
+    return False
+
+
+def _copied(stored: StoredAttributes, encodings: list[str], keep_bytes: bool) -> Dataset:
+    copied = Dataset()
+    for keyword, value in stored.items():
+        representation = dictionary_VR(keyword)
+        if not isinstance(value, bytes):
+            items = [(_copied(item, encodings, keep_bytes), len(item)) for item in value]
+            if whole := [item for item, count in items if len(item) == count]:
+                copied.add_new(keyword, representation, whole)
+        elif keyword != "SpecificCharacterSet":
+            text = _decoded(keyword, value, encodings)
+            if keyword in _KEYS or _is_valid(keyword, text):
+                is_bytes = keep_bytes and representation in CUSTOMIZABLE_CHARSET_VR
+                copied.add_new(keyword, representation, value if is_bytes else text)
+    return copied
+
+
+def _texts(dataset: Dataset) -> list[str]:
+    return [str(element.value) for element in dataset.iterall() if element.VR in CUSTOMIZABLE_CHARSET_VR]
+
+
+def _can_write(text: str, encodings: list[str]) -> bool:
+    with suppress(UnicodeError):
+        return decode_bytes(encode_string(text, encodings), encodings, TEXT_VR_DELIMS) == text
+    return False
+
+
+def _date_in_zone(dataset: Dataset) -> None:
+    """An object's own dates and times are in the zone that it states."""
+    offset = dataset.get("TimezoneOffsetFromUTC")
+    now = datetime.now(datetime.strptime(offset, "%z").tzinfo if offset else None)
+    for event in ("InstanceCreation", "Content"):
+        if f"{event}Date" in dataset:
+            dataset.update({f"{event}Date": f"{now:%Y%m%d}", f"{event}Time": f"{now:%H%M%S}"})
+
+
+def join_study(dataset: Dataset, film: Film) -> None:
+    """Give it the film's patient and study, less any malformed attribute that a PACS does not match on.
+
+    Text keeps the film's bytes and character set, so that it matches even where the header misnames
+    that set. It is turned into UTF-8 only if the object's own text needs that.
+    """
+    terms = _character_set(film.shared_attributes)
+    encodings = convert_encodings(terms)
+    as_text = _copied(film.shared_attributes, encodings, keep_bytes=False)
+    keep_bytes = not all(map(str.isascii, _texts(as_text))) and all(
+        _can_write(text, encodings) for text in _texts(dataset)
+    )
+    dataset.SpecificCharacterSet = terms if keep_bytes else _UTF8
+    dataset.update(dict.fromkeys(EMPTY_IF_UNKNOWN))
+    dataset.update(_copied(film.shared_attributes, encodings, keep_bytes))
+    if dataset.get("PatientIdentityRemoved") == "YES" and "DeidentificationMethodCodeSequence" not in dataset:
+        dataset.setdefault("DeidentificationMethod", "Not stated in the source image")
+    _date_in_zone(dataset)
