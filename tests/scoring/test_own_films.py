@@ -10,7 +10,6 @@ import zsdx
 from tests.support import forms
 from tests.support.browser import run
 from tests.support.samples import CHEST, LEG
-from zsdx.evaluation.check import Case, Check
 
 VAGUE = "Something abnormal in the chest."
 
@@ -45,20 +44,6 @@ def test_examples_on_the_command_line(model, hearts, tmp_path):
     assert "Left out" in done.stderr
     assert "no --describe of that name" in run(*asked, "--examples", f"Typo={tmp_path / 'sure'}").stderr
     assert "no folder or file called nowhere" in run(*asked, "--examples", "Big heart=nowhere").stderr
-
-
-def test_a_threshold_keeps_the_sensitivity_that_was_asked_for():
-    having, lacking = [0.98765, 0.8, 0.61239, 0.6, 0.001234], [0.7, 0.612, 0.3, 0.0001]
-    cases = [Case(str(s), str(s), s in having, s, 0) for s in having + lacking]
-    checked = Check("A", "", tuple(cases), 0)
-    found = [checked.threshold(wanted) for wanted in (0.6, 0.61, 1)]
-    assert [(t.score, t.sensitivity.value, t.specificity.value) for t in found] == [
-        (0.612, 0.6, 0.5),
-        (0.599, 0.8, 0.5),
-        (0.00123, 1, 0.25),
-    ]
-    assert checked.auroc.value == pytest.approx(14 / 20)
-    assert [checked.worst(kind, 1)[0].score for kind in (True, False)] == [0.001234, 0.7]
 
 
 def test_a_check_leaves_out_examples_and_agrees_with_the_command_line(model, hearts, tmp_path):

@@ -38,8 +38,8 @@ def _print_check(checked: "Check", sensitivity: float, cautions: list[str]) -> N
     lines = [*checked.summary(sensitivity), *cautions, f"Model {checked.model_version}."]
     console.print(printable("\n".join(lines)), soft_wrap=True)
     for having, title in ((True, "Lowest with the disease"), (False, "Highest without it")):
-        rows = [(case.file, f"{case.score:.2f}") for case in checked.worst(having)]
-        console.print("", text_table((title, "Score"), rows))
+        rows = [(case.file, f"{case.score:.2f}", case.identity.summary()) for case in checked.worst(having)]
+        console.print("", text_table((title, "Score", "Patient"), rows))
 
 
 def check(
