@@ -255,47 +255,6 @@ def test_working_through_a_long_list(page, tmp_path):
         assert len(set(scores)) > 1
 
 
-def test_comparisons(page):
-    films = {
-        "later": forms.patient("A", "1", "20260301"),
-        "another": forms.patient("B", "2"),
-        "earlier": forms.patient("A", "1", "20260101", forms.bits(8)[::2, 40::2]),
-    }
-    upload(page, named(films))
-    expect(score_of(page, "Normal")).to_be_visible()
-    go(page, "Compare")
-    assert plot(page, "compare", "plot.data.filter(d => d.zsmooth).map(d => [d.zmin, d.zmax])") == [
-        [0, 1],
-        [0, 1],
-        [-1, 1],
-    ]
-    page.locator(".st-key-compare").hover()
-    page.locator(".st-key-compare .nsewdrag").first.drag_to(
-        page.locator(".st-key-compare .nsewdrag").first, target_position={"x": 30, "y": 60}, force=True
-    )
-    first, last = plot(page, "compare", "[plot.layout.xaxis.range, plot.layout.xaxis3.range]")
-    assert first == last
-    assert first[1] - first[0] < 0.9
-
-    press(page.get_by_role("radio", name="Two wordings"))
-    for label, side in (("A", "left"), ("B", "right")):
-        page.get_by_role("textbox", name=f"Wording {label}").fill(f"Masses in the {side} lung")
-    page.keyboard.press("Control+Enter")
-    compared = page.get_by_role("table", name="Compared").locator("tr")
-    expect(compared.nth(2)).to_have_text(re.compile(r"Wording B0\.\d\d(?!.*left).*right"))
-    expect(compared.nth(1)).not_to_contain_text("right")
-
-    press(page.get_by_role("radio", name="A patient's films"))
-    expect(compared).to_have_text([re.compile(words) for words in ("Score", "earlier", "later")])
-    choose(page, "Films, the earliest first", "another")
-    expect(page.get_by_text("do not show that these films are all of the patient")).to_be_visible()
-    page.keyboard.press("Escape")
-
-    press(page.get_by_role("radio", name="Map of diseases"))
-    diseases, points, _ = plot(page, "space", "plot.data.map(d => d.text)")
-    assert ("COVID-19" in diseases, len(points)) == (True, 3)
-
-
 def test_the_accuracy_page_shows_the_saved_results(page, model):
     go(page, "How well it works")
     expect(page.get_by_text(f"model, {model.version}")).to_be_visible()

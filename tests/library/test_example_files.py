@@ -13,8 +13,8 @@ VAGUE = "Something abnormal in the chest."
 def test_saved_examples_hold_no_picture_or_name_and_follow_a_rewording(model, chest, tmp_path):
     library, seen = Library(tmp_path), model.see(chest)
     entry = library.save(Entry("Mine", VAGUE))
-    assert [library.attach(entry, model, [seen], True) for _ in range(2)] == [1, 0]
-    [path] = library.examples(entry)
+    [path], repeated = (library.examples(entry).add(model, [seen], True) for _ in range(2))
+    assert repeated == []
     assert b"RG1" not in path.read_bytes()
     with safe_open(path, "pt") as file:
         assert max(file.get_tensor(key).shape[-1] for key in file.keys() if key != "features") < 30  # noqa: SIM118
@@ -23,7 +23,8 @@ def test_saved_examples_hold_no_picture_or_name_and_follow_a_rewording(model, ch
     assert scores(model, [seen], Library(tmp_path).disease(entry, model)) == pytest.approx(
         scores(model, [seen], direct)
     )
-    library.detach(entry, "confirmed")
+    [saved] = library.examples(entry).saved()
+    saved.erase()
     assert not path.exists()
 
 

@@ -69,7 +69,7 @@ def test_saved_examples_keep_their_meaning_under_other_signs(model, other, chest
     for number, (saver, reader) in enumerate([(model, other), (other, model)]):
         library = Library(tmp_path / str(number))
         entry = library.save(Entry("Mine", "Enlarged heart."))
-        library.attach(entry, saver, [saver.see(chest)], True)
+        library.examples(entry).add(saver, [saver.see(chest)], True)
         own, translated = library.disease(entry, saver), library.disease(entry, reader)
         words_alone = scores(reader, [chest], reader.describe("Mine", "Enlarged heart."))
         assert scores(reader, [chest], translated) > words_alone + 0.2

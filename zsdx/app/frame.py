@@ -4,7 +4,7 @@ from importlib import import_module
 
 import streamlit as st
 
-from zsdx.app import downloads, markup, scripts, stale, widgets
+from zsdx.app import downloads, loaded, markup, scripts, stale, widgets
 from zsdx.app.session import Session, current
 from zsdx.config import DISCLAIMER
 from zsdx.errors import ModelError
@@ -49,6 +49,9 @@ def _choose_film(session: Session) -> None:
 def _sidebar(session: Session) -> None:
     st.subheader("zsdx", anchor=False)
     st.caption(DISCLAIMER)
+    with st.container():
+        if (folder := loaded.choice().folder) != loaded.SHIPPED:
+            markup.text(f"Model: {loaded.title(folder)}", "quiet")
     with st.container():  # so that what follows keeps its place, and stays open
         if len(session.worklist.items) > 1:
             _choose_film(session)
@@ -57,6 +60,19 @@ def _sidebar(session: Session) -> None:
         widgets.bound(
             st.multiselect, "Diseases to look for", session.shelf, "chosen", options=names, width=560
         )
+
+
+def _warnings(session: Session) -> None:
+    """What changes the results of every page."""
+    warnings = list(session.shelf.library.problems)
+    if loaded.choice().lost:
+        in_use = loaded.title(loaded.choice().folder)
+        warnings.append(
+            f"The model that you had chosen is no longer there. In use: {in_use}. Choose one on Model."
+        )
+    with st.container():
+        if warnings:
+            markup.text("\n".join(warnings), "notice")
 
 
 def show() -> None:
@@ -71,9 +87,11 @@ def show() -> None:
             finished = st.container()
             scripts.mount("double_click")
             scripts.mount("zoom")
+            loaded.remember()
             downloads.deliver()
         with st.sidebar:
             _sidebar(session)
+        _warnings(session)
         opened.run()
         if session.worklist.items:
             with finished:

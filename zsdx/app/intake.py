@@ -1,25 +1,36 @@
 """Taking films in, on any page: the uploader, the reading, and the files that were refused."""
 
+from collections.abc import Callable, Iterable
+
 import streamlit as st
 
 from zsdx.app import markup, server, widgets
 from zsdx.app.loaded import model
 from zsdx.app.worklist import Refusal, Worklist
-from zsdx.films.sources import in_upload
+from zsdx.films.sources import Source, in_upload
 
 _LISTED = 30
 _NAMED = 5
 
 
-def uploader(worklist: Worklist, label: str, name: str, folder: bool = False) -> None:
+def uploader(
+    worklist: Worklist,
+    label: str,
+    name: str,
+    folder: bool = False,
+    take: Callable[[Iterable[Source]], None] | None = None,
+) -> None:
+    """`take` gets the files in place of the worklist, and must count the upload on it."""
     key = f"{name}{worklist.uploads}{folder}"
 
-    def take() -> None:
+    def hand_over() -> None:
         if files := server.hand_over(widgets.entered(key)):
-            worklist.take(source for file in files for source in in_upload(*file))
+            (take or worklist.take)(source for file in files for source in in_upload(*file))
 
     # No `type`: DICOM files often have no extension.
-    st.file_uploader(label, accept_multiple_files="directory" if folder else True, key=key, on_change=take)
+    st.file_uploader(
+        label, accept_multiple_files="directory" if folder else True, key=key, on_change=hand_over
+    )
 
 
 def read_pending(worklist: Worklist) -> None:
@@ -32,6 +43,12 @@ def read_pending(worklist: Worklist) -> None:
     if repeats := worklist.repeats:
         more = f" and {len(repeats) - _NAMED} more" if len(repeats) > _NAMED else ""
         markup.text(f"Already uploaded, and kept once: {', '.join(repeats[:_NAMED])}{more}.", "done")
+
+
+def removable(words: str, key: str, remove: Callable[[], None]) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        markup.text(words)
+        st.button("Remove", f"remove {key}", on_click=remove)
 
 
 def _refusal(worklist: Worklist, refusal: Refusal, overrule: bool) -> None:

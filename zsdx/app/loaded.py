@@ -1,13 +1,17 @@
-"""The models: the one thing that browser sessions share in memory."""
+"""The models, which are the one thing that browser sessions share in memory, and each session's choice."""
 
+import hashlib
 import os
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import streamlit as st
 
 import zsdx
+from zsdx.app import scripts
 from zsdx.config import MODEL_VARIABLE
+from zsdx.errors import LibraryError
 from zsdx.library import models
 
 if TYPE_CHECKING:  # this imports torch, which the first page does not wait for
@@ -16,31 +20,71 @@ if TYPE_CHECKING:  # this imports torch, which the first page does not wait for
 SHIPPED = ""
 
 
+@dataclass
+class Choice:
+    folder: str
+    model: "Model | None" = None
+    """Once it is loaded. A session holds on to its own, so that its films and diseases never meet another."""
+    lost: str = ""
+    """What the browser remembers of a model that is no longer offered, until she chooses one."""
+
+
 @st.cache_resource(
     show_spinner="Loading the model. The first start also downloads the text encoder (90 MB).", max_entries=4
 )
-def _load(folder: str) -> "Model":
+def load(folder: str) -> "Model":
     return zsdx.load(folder)
 
 
-def offered() -> dict[str, str]:
-    """Titles by folder. Only these can be opened from a browser."""
-    folders = dict.fromkeys(filter(None, [os.environ.get(MODEL_VARIABLE), *map(str, models.saved())]))
-    return {SHIPPED: "The shipped model"} | {folder: models.title(Path(folder)) for folder in folders}
+def default() -> str:
+    """The folder of the model that the app was started with."""
+    return os.environ.get(MODEL_VARIABLE, SHIPPED)
 
 
-def chosen() -> str:
-    return str(st.session_state.get("model folder", os.environ.get(MODEL_VARIABLE, SHIPPED)))
+def title(folder: str) -> str:
+    return "The shipped model" if folder == SHIPPED else models.title(Path(folder))
 
 
-def choose(folder: str) -> None:
-    """For this browser session. Raises `ModelError`, and changes nothing, if it cannot be loaded."""
-    st.session_state["model"], st.session_state["model folder"] = _load(folder), folder
+def offered() -> tuple[list[str], list[str]]:
+    """The only folders that can be opened from a browser, and why any may be missing."""
+    try:
+        saved, problems = list(map(str, models.saved())), []
+    except LibraryError as error:
+        saved, problems = [], [str(error)]
+    return list(dict.fromkeys([SHIPPED, default(), *saved])), problems
+
+
+def _token(text: str) -> str:
+    """Stands for a folder in a cookie, where its site's name does not belong."""
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+
+
+def _cookie() -> str:
+    """An app that is started with another model, or on another library, starts afresh."""
+    return f"zsdx_model_{_token(f'{models.folder()} {default()}')}"
+
+
+def _remembered() -> Choice:
+    token = st.context.cookies.get(_cookie(), _token(default()))
+    folders = {_token(folder): folder for folder in offered()[0]}
+    return Choice(folders[token]) if token in folders else Choice(default(), lost=token)
+
+
+def choice() -> Choice:
+    if "model" not in st.session_state:
+        st.session_state["model"] = _remembered()
+    held: Choice = st.session_state["model"]
+    return held
+
+
+def remember() -> None:
+    """Have the browser keep the choice, so that it outlasts a reload."""
+    chosen = choice()
+    scripts.mount("remember", data={"name": _cookie(), "value": chosen.lost or _token(chosen.folder)})
 
 
 def model() -> "Model":
-    # A session holds on to its own, so that its films and diseases never meet another.
-    if "model" not in st.session_state:
-        choose(chosen())
-    held: Model = st.session_state["model"]
-    return held
+    chosen = choice()
+    if chosen.model is None:
+        chosen.model = load(chosen.folder)
+    return chosen.model

@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from zsdx.app import loaded, sorting
+from zsdx.app import sorting
+from zsdx.app.checking import Checking
+from zsdx.app.comparing import Comparing
 from zsdx.app.editor import NEW, Editor
 from zsdx.app.look import Look
-from zsdx.app.own import Checking, Teaching
+from zsdx.app.model_picker import ModelPicker
 from zsdx.app.shelf import Shelf
 from zsdx.app.sorting import Sort
+from zsdx.app.teaching import Teaching
 from zsdx.app.worklist import Item, Worklist
 
 if TYPE_CHECKING:  # this imports torch, which the first page does not wait for
@@ -28,6 +31,8 @@ class Session:
     """The disease whose heatmap the reading room shows, for every film."""
     deidentify: bool = False
     checking: Checking = field(default_factory=Checking)
+    comparing: Comparing = field(default_factory=Comparing)
+    models: ModelPicker = field(default_factory=ModelPicker)
     editor: Editor = field(init=False)
     teaching: Teaching = field(init=False)
     _read: tuple[object, list["Reading"]] = (None, [])
@@ -35,21 +40,19 @@ class Session:
     def __post_init__(self) -> None:
         self.editor, self.teaching = Editor(self.shelf), Teaching(self.shelf)
 
-    def use(self, folder: str) -> None:
-        """Change to another model, and read every film with it."""
-        before = loaded.model()
-        loaded.choose(folder)
-        for worklist in (self.worklist, *self.checking.piles.values()):
-            worklist.see_again(loaded.model(), before)
+    def worklists(self) -> list[Worklist]:
+        """Every list of films that it holds."""
+        return [self.worklist, *self.checking.piles.values()]
 
     def describe(self, start: str) -> None:
         """Open a new disease in the editor, with these words added to any that are unsaved."""
         self.editor.key = NEW
         if start not in self.editor.draft.description:
-            self.editor.append(f"{start}.")
+            self.editor.draft.append(f"{start}.")
 
     def clear(self) -> None:
         self.worklist, self._read = Worklist(uploads=self.worklist.uploads + 1), (None, [])
+        self.comparing.forget_films()
 
     def readings(self) -> list["Reading"]:
         """One for each film. None at all if there is no film, or no disease to look for."""

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from zsdx.app.loaded import model
-from zsdx.language.sentences import LIKE
 from zsdx.library import Entry, Library, built_in, scorable
 
 if TYPE_CHECKING:  # this imports torch, which the first page does not wait for
@@ -41,10 +40,10 @@ class Shelf:
 
     def disease(self, entry: Entry) -> "Disease":
         """The same object for as long as its model, its words, their likenesses and its examples are."""
-        named = tuple(self.library.beside(entry).items()) if LIKE.search(entry.description) else ()
-        key = (model(), entry, named, self.library.examples(entry))
+        library = self.library
+        key = (model(), library.linked(entry), *library.lenders(entry), library.examples(entry).files())
         # Put back last, so that the least recently used is the first to go.
-        disease = self._diseases.pop(key, None) or self.library.disease(entry, model())
+        disease = self._diseases.pop(key, None) or library.disease(entry, model())
         self._diseases[key] = disease
         if len(self._diseases) > len(self.entries) + _DRAFTS:
             del self._diseases[next(iter(self._diseases))]
@@ -53,9 +52,13 @@ class Shelf:
     def _trained(self) -> dict[str, "Disease"]:
         return {disease.name: disease for disease in model().trained if disease.name not in self.entries}
 
-    def names(self) -> list[str]:
-        """The library's diseases, then the classes that the model was trained on by the user."""
-        return [*self.entries, *self._trained()]
+    def saved_names(self) -> dict[str, str]:
+        """The library's diseases, by key."""
+        return {entry.key: name for name, entry in self.entries.items()}
+
+    def names(self) -> dict[str, str]:
+        """The library's diseases by key, then the classes that the user trained, each by its name."""
+        return self.saved_names() | {name: name for name in self._trained()}
 
     def scorable(self, names: list[str]) -> tuple[list["Disease"], list[str]]:
         """The diseases of these names, and why any was left out."""

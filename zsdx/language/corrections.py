@@ -17,15 +17,25 @@ class Wording(str):
     """A description with its corrections, which go wherever a description goes."""
 
     corrections: tuple[Mention, ...]
+    likened: Mapping[str, str] | None
+    """The very descriptions that it is likened to, by name. If None, any in the library may be meant."""
 
-    def __new__(cls, text: str, corrections: Iterable[Mention] = ()) -> "Wording":
+    def __new__(
+        cls, text: str, corrections: Iterable[Mention] = (), likened: Mapping[str, str] | None = None
+    ) -> "Wording":
         wording = super().__new__(cls, text)
-        wording.corrections = tuple(corrections)
+        wording.corrections, wording.likened = tuple(corrections), likened
         return wording
 
 
 def corrections_of(description: str) -> tuple[Mention, ...]:
     return description.corrections if isinstance(description, Wording) else ()
+
+
+def lenders_of(description: str, library: Mapping[str, str]) -> Mapping[str, str]:
+    """The descriptions, by name, that this one may be likened to."""
+    likened = description.likened if isinstance(description, Wording) else None
+    return library if likened is None else likened
 
 
 def corrected(mentions: Iterable[Mention], corrections: Sequence[Mention]) -> list[Mention]:

@@ -24,6 +24,7 @@ from zsdx.language.clause import (
     Clause,
     Place,
 )
+from zsdx.language.corrections import lenders_of
 from zsdx.language.linking import Draft, link
 from zsdx.language.network import KINDS, SIGN_NAMES, Encoded, TextNet
 from zsdx.language.sentences import LIKE, split_sentences, words
@@ -67,6 +68,7 @@ class TextEncoder:
             raise DescriptionError(
                 f"The description has {len(text):,} characters. The limit is {MAX_DESCRIPTION:,}."
             )
+        library = lenders_of(text, library)
         sentences = split_sentences(text)
         drafts = self._drafts(sentences, library)
         foreign = sum(

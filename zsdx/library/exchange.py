@@ -1,36 +1,57 @@
-"""Description files, for passing diseases between people: TOML out; TOML or CSV in."""
+"""Description files, for passing diseases between people: TOML out; TOML, CSV or .xlsx in."""
 
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import tomli_w
 
 from zsdx.errors import LibraryError
-from zsdx.library.entry import Entry
-from zsdx.tables import read_rows
+from zsdx.language.likeness import LIKE
+from zsdx.library.entry import Entry, Link
+from zsdx.library.toml_entry import TEXT_FIELDS, check_format, from_table, to_table
+from zsdx.tables import decode, read_rows
 
-FORMAT_VERSION = 1
-MAX_BYTES = 2_000_000
-MAX_DISEASES = 300
-_FIELDS = ("name", "description", "caution")
+FORMAT_VERSION = 2
+MAX_BYTES = 200_000_000
+MAX_DISEASES = 10_000
+
+
+def _table(entry: Entry) -> dict[str, Any]:
+    if entry.links is None or not LIKE.search(entry.description):
+        return to_table(entry)
+    # Even when it is empty, so that the words borrow from no namesake in another library.
+    return to_table(entry) | {"like": [link.name for link in entry.links]}
 
 
 def to_file(entries: Iterable[Entry]) -> bytes:
-    tables = (
-        "\n[[disease]]\n" + tomli_w.dumps({f: getattr(entry, f) for f in _FIELDS if getattr(entry, f)})
-        for entry in entries
-    )
-    return f"format_version = {FORMAT_VERSION}\n{''.join(tables)}".encode()
+    return tomli_w.dumps({"format_version": FORMAT_VERSION, "disease": list(map(_table, entries))}).encode()
 
 
-def _from_toml(text: str) -> list[dict[str, Any]]:
-    stored = tomllib.loads(text)
-    if (version := stored.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
-        raise ValueError(f"it has format {version}, from a newer zsdx")
+def _toml_tables(data: bytes) -> list[Any]:
+    stored = tomllib.loads(decode(data))
+    check_format(stored.pop("format_version", FORMAT_VERSION), FORMAT_VERSION)
     if isinstance(stored.get("disease"), list):
-        return stored["disease"]
+        return list(stored["disease"])
     return [{"name": name, "description": words} for name, words in stored.items()]
+
+
+def _rows(data: bytes) -> list[Any]:
+    """Other columns are the user's own notes, whatever they are called."""
+    rows = read_rows(data, ("name", "description"), ("caution",))
+    return [{field: row[field] for field in TEXT_FIELDS} for row in rows]
+
+
+def _entry(table: Mapping[str, Any]) -> Entry:
+    entry = from_table(table)
+    if not entry.description.strip():
+        raise ValueError("it needs a name and a description, both as text")
+    if "like" not in table:
+        return entry
+    if not isinstance(table["like"], list) or not all(isinstance(name, str) for name in table["like"]):
+        raise ValueError("like must be a list of names")
+    return replace(entry, links=tuple(Link(name, "") for name in table["like"]))
 
 
 def from_file(name: str, data: bytes) -> list[Entry]:
@@ -39,18 +60,16 @@ def from_file(name: str, data: bytes) -> list[Entry]:
             f"{name} is larger than {MAX_BYTES // 10**6} MB, the limit for a description file."
         )
     try:
-        toml = name.lower().endswith(".toml")
-        rows = _from_toml(data.decode("utf-8-sig")) if toml else read_rows(data, _FIELDS[:2], _FIELDS[2:])
-    except UnicodeDecodeError:
-        raise LibraryError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+        is_toml = name.lower().endswith(".toml")
+        tables = _toml_tables(data) if is_toml else _rows(data)
     except ValueError as error:
         raise LibraryError(f"{name} cannot be read: {error}.") from None
-    if not 0 < len(rows) <= MAX_DISEASES:
-        raise LibraryError(f"{name} holds {len(rows)} diseases. It must hold from 1 to {MAX_DISEASES}.")
+    if not 0 < len(tables) <= MAX_DISEASES:
+        raise LibraryError(f"{name} holds {len(tables):,} diseases. It must hold from 1 to {MAX_DISEASES:,}.")
     entries = []
-    for number, row in enumerate(rows, 1):
-        cells = [row.get(field, "") for field in _FIELDS] if isinstance(row, dict) else [None]
-        if not all(isinstance(cell, str) for cell in cells) or not all(map(str.strip, cells[:2])):  # type: ignore[arg-type]
-            raise LibraryError(f"Disease {number} in {name} needs a name and a description, both as text.")
-        entries.append(Entry(*map(str.strip, cells)))  # type: ignore[arg-type]
+    for number, table in enumerate(tables, 1):
+        try:
+            entries.append(_entry(table if isinstance(table, Mapping) else {}))
+        except ValueError as error:
+            raise LibraryError(f"Disease {number} in {name} cannot be read: {error}.") from None
     return entries

@@ -1,205 +1,223 @@
-"""The user's library: a folder to which each save adds one small file.
-
-No such file is ever changed or removed. So a save that is killed, or two at once, can lose nothing,
-and every earlier wording is still there.
-"""
+"""The user's library: the built-in diseases, and her own, as her saves have left them."""
 
 import hashlib
-import tomllib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, replace
-from datetime import datetime
-from functools import lru_cache
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
-import tomli_w
-
-from zsdx.config import MAX_DESCRIPTION, MAX_NAME
 from zsdx.errors import DescriptionError, LibraryError
+from zsdx.library import edits, importing, links, revisions
 from zsdx.library.entry import Entry, built_in
-from zsdx.library.folder import home, write_whole
+from zsdx.library.example_folder import ExampleFolder
+from zsdx.library.folder import home, locked
+from zsdx.library.names import distinct_names, free_name
+from zsdx.library.revisions import Revision
 
 if TYPE_CHECKING:  # these import torch, which the app's first page does not wait for
     from zsdx.language.clause import Disease
     from zsdx.model.model import Model
-    from zsdx.vision.encoder import SeenFilm
 
-FORMAT_VERSION = 1
-MAX_CAUTION = 500
-
-
-@dataclass(frozen=True)
-class _Revision:
-    number: int
-    """One more than the last that its writer knew of. A clock can go backwards; this cannot."""
-    entry: Entry
-    deleted: bool = False
+_Histories = dict[str, list[Revision]]
+"""Each disease's revisions by its key, the earliest first."""
 
 
-@lru_cache(maxsize=20_000)
-def _read(path: Path, modified: int) -> _Revision:
-    stored = tomllib.loads(path.read_text("utf-8-sig"))
-    if stored["format_version"] != FORMAT_VERSION:
-        raise ValueError(f"it has format {stored['format_version']}, from a newer zsdx")
-    fields = (str(stored[field]) for field in ("name", "description", "caution", "key", "saved"))
-    return _Revision(int(stored["revision"]), Entry(*fields), bool(stored["deleted"]))
+def _histories(stored: Iterable[Revision]) -> _Histories:
+    histories = defaultdict(list)
+    for revision in (*(Revision(0, replace(entry, links=())) for entry in built_in()), *stored):
+        histories[revision.entry.key].append(revision)
+    return {key: sorted(history, key=lambda revision: revision.number) for key, history in histories.items()}
 
 
-def _free(name: str, taken: Collection[str]) -> str:
-    """The name, numbered if need be. `taken` is in folded case."""
-    names = (name if n == 1 else f"{name[: MAX_NAME - 7]} ({n})" for n in count(1))
-    return next(candidate for candidate in names if candidate.casefold() not in taken)
+def _names(histories: _Histories) -> dict[str, str]:
+    """By key. A new release, or a folder that is copied in, can bring a name that is taken."""
+
+    def named_at(history: list[Revision]) -> tuple[bool, str]:
+        saved = next(each.entry.saved for each in history if each.entry.name == history[-1].entry.name)
+        return not saved, saved
+
+    return distinct_names(history[-1].entry for history in sorted(histories.values(), key=named_at))
 
 
-def _tidied(entry: Entry) -> Entry:
-    name = " ".join(entry.name.split())
-    if not 0 < len(name) <= MAX_NAME:
-        raise LibraryError(f"Give each disease a name of up to {MAX_NAME} characters.")
-    if len(entry.description) > MAX_DESCRIPTION or len(entry.caution) > MAX_CAUTION:
-        raise LibraryError(
-            f"{name}: a description may have {MAX_DESCRIPTION:,} characters, and a caution {MAX_CAUTION}."
-        )
-    return Entry(name, entry.description.strip(), entry.caution.strip(), entry.key)
+def _with_links(stored: Sequence[Revision]) -> list[Revision]:
+    """Format 1 stored no links. A name in it means what it did when the last such file was saved."""
+    histories = _histories(revision for revision in stored if revision.entry.links is None)
+    keys = {name: key for key, name in _names(histories).items() if not histories[key][-1].entry.deleted}
+    return [replace(r, entry=links.linked(r.entry, keys)) if r.entry.links is None else r for r in stored]
 
 
 class Library:
-    """The library as it stood when this was made, and as its own saves have changed it."""
+    """The library as it stood when this was made, or when it last saved."""
 
     entries: dict[str, Entry]
     """By name: the built-in diseases, then the user's in the order they were first saved."""
     problems: list[str]
-    """Files that could not be read. They are left as they are."""
+    """What could not be read. It is left as it is."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder or home() / "library"
-        self._load()
+        try:
+            self._load()
+        except LibraryError as error:
+            self._take([], [f"{error} Your saved diseases and changes are missing until it can be."])
 
     def _load(self) -> None:
-        self._revisions: dict[str, list[_Revision]] = defaultdict(list)
-        self.problems = []
-        for shipped in built_in():
-            self._revisions[shipped.key].append(_Revision(0, shipped))
-        for path in sorted(self.folder.glob("*.toml")):
-            try:
-                revision = _read(path, path.stat().st_mtime_ns)
-                self._revisions[revision.entry.key].append(revision)
-            except (OSError, ValueError, KeyError, TypeError) as error:
-                self.problems.append(f"{path} was passed over: {error}.")
-        for revisions in self._revisions.values():
-            revisions.sort(key=lambda revision: revision.number)
-        self._name()
+        self._take(*revisions.read_all(self.folder))
 
-    def _name(self) -> None:
-        live = [revisions[-1].entry for revisions in self._revisions.values() if not revisions[-1].deleted]
-        # Two tabs can take one name at once, and a new release can take a user's. The first saver keeps it.
-        names: dict[str, str] = {}
-        self._keys: dict[str, str] = {}
-        for entry in sorted(live, key=self._named_at):
-            names[entry.key] = _free(entry.name, self._keys)
-            self._keys[names[entry.key].casefold()] = entry.key
-        self.entries = {names[entry.key]: replace(entry, name=names[entry.key]) for entry in live}
+    def _take(self, stored: Sequence[Revision], problems: list[str]) -> None:
+        self.problems = problems
+        self._histories = _histories(_with_links(stored))
+        self._names = _names(self._histories)
+        self._latest: dict[str, Entry] = {}
+        for key, history in self._histories.items():
+            entry = self.up_to_date(history[-1].entry)
+            self._latest[key] = entry if entry.deleted else replace(entry, name=self._names[key])
+        self.entries = {entry.name: entry for entry in self._latest.values() if not entry.deleted}
 
-    def _named_at(self, entry: Entry) -> tuple[bool, str]:
-        saved = next(r.entry.saved for r in self._revisions[entry.key] if r.entry.name == entry.name)
-        return not saved, saved
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with locked(self.folder):
+            self._load()
+            yield
 
-    @property
-    def descriptions(self) -> dict[str, str]:
-        return {name: entry.description for name, entry in self.entries.items()}
+    def _write(self, *entries: Entry) -> None:
+        def number(entry: Entry) -> int:
+            return self._histories[entry.key][-1].number + 1 if entry.key in self._histories else 1
 
-    def beside(self, entry: Entry) -> dict[str, str]:
-        """The descriptions of all the others, by name."""
-        return {name: other.description for name, other in self.entries.items() if other.key != entry.key}
+        revisions.write(self.folder, [Revision(number(entry), entry) for entry in entries])
+        self._load()
+
+    def get(self, key: str) -> Entry | None:
+        entry = self._latest.get(key)
+        return entry if entry and not entry.deleted else None
 
     @property
     def deleted(self) -> list[Entry]:
-        """The most recently deleted first. Saving one brings it back."""
-        gone = (revisions[-1].entry for revisions in self._revisions.values() if revisions[-1].deleted)
-        return sorted(gone, key=lambda entry: entry.saved)[::-1]
-
-    def get(self, key: str) -> Entry | None:
-        return next((entry for entry in self.entries.values() if entry.key == key), None)
+        """The most recently deleted first."""
+        return sorted((e for e in self._latest.values() if e.deleted), key=lambda entry: entry.saved)[::-1]
 
     def wordings(self, key: str) -> list[Entry]:
-        """Each different wording that a disease has had, the latest first."""
-        found: dict[str, Entry] = {}
-        for revision in reversed(self._revisions.get(key, [])):
-            found.setdefault(revision.entry.description, revision.entry)
+        """Each different wording that a disease has had, with its corrections, the latest first."""
+        found: dict[object, Entry] = {}
+        for revision in reversed(self._histories.get(key, [])):
+            entry = self.up_to_date(revision.entry)
+            found.setdefault((entry.description, entry.corrections), entry)
         return list(found.values())
 
-    def _write(self, entry: Entry, deleted: bool = False) -> Entry:
-        now = datetime.now().astimezone()
-        entry = replace(entry, key=entry.key or uuid4().hex, saved=now.isoformat(timespec="seconds"))
-        stored: dict[str, Any] = {
-            "format_version": FORMAT_VERSION,
-            **{field: getattr(entry, field) for field in ("name", "description", "caution", "key", "saved")},
-            "revision": max((r.number for r in self._revisions.get(entry.key, [])), default=0) + 1,
-            "deleted": deleted,
-        }
-        path = self.folder / f"{now:%Y%m%d-%H%M%S-%f}-{uuid4().hex[:8]}.toml"
-        write_whole(path, tomli_w.dumps(stored).encode())
-        self._revisions[entry.key].append(_Revision(stored["revision"], entry, deleted))
-        self._name()
-        return self.get(entry.key) or entry
+    def up_to_date(self, entry: Entry) -> Entry:
+        """With its words calling the diseases that it is likened to by the names that they have now."""
+        return links.with_names(entry, self._names)
 
-    def save(self, entry: Entry) -> Entry:
-        """Add a disease or, if it has a key, reword, rename or bring back that one."""
-        entry = _tidied(entry)
-        self._load()
-        if self._keys.get(entry.name.casefold(), entry.key) != entry.key:
-            raise LibraryError(f"The library already has a disease called {entry.name}. Give another name.")
-        return self._write(entry)
+    def linked(self, entry: Entry) -> Entry:
+        """With the names in its words looked up, unless they are the words that are saved."""
+        entry, saved = self.up_to_date(entry), self._latest.get(entry.key)
+        if saved and saved.description == entry.description:
+            return replace(entry, links=saved.links)
+        return links.linked(entry, {name: other.key for name, other in self.entries.items()})
+
+    def wording(self, entry: Entry) -> str:
+        """Its description, carrying its corrections and the descriptions that it borrows from."""
+        return links.wording(self.linked(entry), self._latest)
+
+    @property
+    def descriptions(self) -> dict[str, str]:
+        return {name: self.wording(entry) for name, entry in self.entries.items()}
+
+    def lenders(self, entry: Entry) -> list[Entry]:
+        """The diseases that it borrows from, directly or not. A deleted one still lends its last words."""
+        keys = links.lenders(self.linked(entry), self._latest)
+        return [self._latest[key] for key in sorted(keys & self._latest.keys())]
+
+    def borrowers(self, key: str) -> list[str]:
+        """The names of the diseases that borrow from this one."""
+        return [name for name, entry in self.entries.items() if key in links.lenders(entry, self._latest)]
+
+    def exported(self) -> list[Entry]:
+        """Every disease, then each deleted one that is still borrowed from, under the name that is used."""
+        lent = {key for entry in self.entries.values() for key in links.lenders(entry, self._latest)}
+        gone = [replace(entry, name=self._names[entry.key]) for entry in self.deleted if entry.key in lent]
+        return [*self.entries.values(), *gone]
+
+    def save(self, entry: Entry, start: Entry | None = None) -> Entry:
+        """Add a disease or, if it has a key, reword, rename or bring back that one.
+
+        `start` is the disease as it was when the editing began. What others have saved since is kept, and
+        `LibraryError` is raised if that cannot be.
+        """
+        with self._changing():
+            entry, theirs = self.linked(entry.tidied()), self._latest.get(entry.key)
+            if start and theirs:
+                start = self.up_to_date(start)
+                if clashing := edits.clashes(start, entry, theirs):
+                    raise LibraryError(
+                        f"Not saved: the {' and '.join(clashing)} of {start.name} was changed in another tab."
+                    )
+                entry = edits.merged(start, entry, theirs)
+            if theirs and not theirs.deleted and not edits.changes(theirs, entry):
+                return theirs
+            if entry.name.casefold() in self._taken(but=entry.key):
+                raise LibraryError(
+                    f"The library already has a disease called {entry.name}. Give another name."
+                )
+            return self._keep(entry)
 
     def add(self, entry: Entry) -> Entry:
-        """Save it beside what is there, with a number after its name if the name is taken."""
-        entry = _tidied(entry)
-        self._load()
-        return self._write(replace(entry, name=_free(entry.name, self._keys)))
+        """Save it as a new disease, with a number after its name if the name is taken."""
+        with self._changing():
+            entry = self.linked(entry.tidied())
+            return self._keep(replace(entry, key="", name=free_name(entry.name, self._taken())))
 
-    def merge(self, entries: Iterable[Entry]) -> list[Entry]:
-        """Add those that are not there yet, word for word, and return them. All are checked first."""
-        self._load()
-        there = {(entry.name, entry.description) for entry in self.entries.values()}
-        tidied = dict.fromkeys(_tidied(entry) for entry in entries)
-        new = (entry for entry in tidied if (entry.name, entry.description) not in there)
-        return [self._write(replace(entry, name=_free(entry.name, self._keys))) for entry in new]
+    def restore(self, key: str) -> Entry:
+        """Bring back a deleted disease. One that is back already is left as it is."""
+        with self._changing():
+            if not (entry := self._latest.get(key)):
+                raise LibraryError("That disease is no longer in the library's folder.")
+            if not entry.deleted:
+                return entry
+            return self._keep(replace(entry, name=free_name(entry.name, self._taken())))
 
     def delete(self, key: str) -> None:
-        self._load()
-        if entry := self.get(key):
-            self._write(entry, deleted=True)
+        with self._changing():
+            if entry := self.get(key):
+                self._write(replace(entry, deleted=True))
 
-    def _examples_folder(self, entry: Entry) -> Path:
-        return self.folder / "examples" / hashlib.sha256(entry.key.encode()).hexdigest()[:24]
+    def merge(self, *files: Sequence[Entry]) -> importing.Imported:
+        """Take in what description files hold: all of it, or nothing."""
+        with self._changing():
+            former_names = {
+                key: {revision.entry.name.casefold() for revision in history}
+                for key, history in self._histories.items()
+            }
+            imported = importing.plan(files, self._latest, former_names)
+            if imported.added or imported.cautioned:
+                self._write(*imported.added, *imported.cautioned)
+            return imported
 
-    def examples(self, entry: Entry) -> tuple[Path, ...]:
-        return tuple(sorted(self._examples_folder(entry).glob("*.safetensors")))
+    def _taken(self, but: str = "") -> set[str]:
+        return {name.casefold() for name, entry in self.entries.items() if entry.key != but}
 
-    def attach(self, entry: Entry, model: "Model", films: Iterable["SeenFilm"], having: bool) -> int:
-        """Save these films' embeddings as examples of a saved disease. Returns how many were new."""
-        from zsdx.library import examples
+    def _keep(self, entry: Entry) -> Entry:
+        key = entry.key or uuid4().hex
+        self._write(replace(entry, key=key, deleted=False))
+        return self._latest[key]
 
-        new = model.examples(films, having, [examples.read(path) for path in self.examples(entry)])
-        for example in new:
-            examples.write(self._examples_folder(entry), example)
-        return len(new)
-
-    def detach(self, entry: Entry, kind: str) -> None:
-        """Erase a disease's "confirmed" or "negative" examples. They came from patients, so none is kept."""
-        for path in self._examples_folder(entry).glob(f"{kind}-*"):
-            path.unlink(missing_ok=True)
+    def examples(self, entry: Entry) -> ExampleFolder:
+        return ExampleFolder(self.folder / "examples" / hashlib.sha256(entry.key.encode()).hexdigest()[:24])
 
     def disease(self, entry: Entry, model: "Model") -> "Disease":
-        """From its words, the descriptions that they liken it to, and its examples."""
+        """From its words, their corrections, the descriptions that they liken it to, and its examples."""
         from zsdx.library import examples
         from zsdx.scoring.examples import Refined
 
-        described = model.describe(entry.name, entry.description, self.beside(entry))
-        saved = [examples.read(path) for path in self.examples(entry)]
+        if not links.lenders(self.linked(entry), self._latest) <= self._latest.keys():
+            raise LibraryError(
+                f"{entry.name} is likened to a disease whose file is missing from {self.folder}. Restore it."
+            )
+        described = model.describe(entry.name, self.wording(entry))
+        saved = [examples.read(path) for path in self.examples(entry).files()]
         return Refined.of(replace(described, caution=entry.caution), saved)
 
 

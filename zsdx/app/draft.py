@@ -1,0 +1,82 @@
+"""One disease as it stands in the editor, until it is saved."""
+
+from dataclasses import dataclass, field, replace
+
+from zsdx.language.corrections import carried_over, corrected
+from zsdx.language.mention import Mention
+from zsdx.library import Entry, Library, edits
+
+
+@dataclass(eq=False)
+class Draft:
+    start: Entry
+    """The saved disease that it began as."""
+    entry: Entry
+    followed: list[edits.Field] = field(default_factory=list)
+    """What was changed elsewhere meanwhile, and has been taken in."""
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Draft":
+        return cls(entry, entry)
+
+    @property
+    def name(self) -> str:
+        return self.entry.name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self.entry = replace(self.entry, name=name)
+
+    @property
+    def description(self) -> str:
+        return self.entry.description
+
+    @description.setter
+    def description(self, description: str) -> None:
+        self.entry = self.entry.reworded(description)
+
+    @property
+    def caution(self) -> str:
+        return self.entry.caution
+
+    @caution.setter
+    def caution(self, caution: str) -> None:
+        self.entry = replace(self.entry, caution=caution)
+
+    @property
+    def changed(self) -> bool:
+        return bool(edits.changes(self.start, self.entry))
+
+    def append(self, sentence: str) -> None:
+        words = self.description.rstrip()
+        stop = "." if words and not words.endswith(".") else ""
+        self.description = f"{words}{stop} {sentence}".strip()
+
+    def use_wording(self, earlier: Entry) -> None:
+        self.entry = self.entry.worded_as(earlier)
+
+    def correct(self, correction: Mention, description: str) -> None:
+        """`description` is the one that the correction was made on. She may have typed since."""
+        made = carried_over([correction], description, self.description)
+        self.entry = replace(self.entry, corrections=tuple(corrected(self.entry.corrections, made)))
+
+    def undo_correction(self, correction: Mention, description: str) -> None:
+        undone = carried_over([correction], description, self.description)
+        kept = (c for c in self.entry.corrections if not any(c.overlaps(u.start, u.end) for u in undone))
+        self.entry = replace(self.entry, corrections=tuple(kept))
+
+    def clashes(self, library: Library) -> list[edits.Field]:
+        """What both this and a save from elsewhere have changed."""
+        saved = library.get(self.start.key)
+        return edits.clashes(self.start, self.entry, saved) if saved else []
+
+    def follow(self, library: Library) -> None:
+        """Take in what was saved elsewhere, unless it clashes."""
+        self.start, self.entry = library.up_to_date(self.start), library.up_to_date(self.entry)
+        if (saved := library.get(self.start.key)) and not self.clashes(library):
+            self.followed = list(dict.fromkeys(self.followed + edits.changes(self.start, saved)))
+            self.rebase(saved)
+
+    def rebase(self, saved: Entry) -> None:
+        """Make its changes to this saved disease, in place of the one that it began as."""
+        self.start, self.entry = saved, edits.merged(self.start, self.entry, saved)
