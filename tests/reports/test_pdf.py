@@ -79,8 +79,8 @@ def test_the_summary_has_the_warnings_and_the_refused_files(model, chest, brief)
     [lateral] = model.read([model.see(replace(chest, view="LL"), any_view=True)], brief.diseases.values())
     [warning] = [note for note in lateral.notes if note.kind is NoticeKind.OVERRULED]
     refused = [zsdx.FilmError("knee.dcm", "This is not a frontal chest X-ray.")]
-    summary = pages_of(zsdx.pdf_report([brief, lateral], numbers=[7, 3], refused=refused))[0]
-    assert re.search(rf"7 Compressed.*Best fit.* 3 Compressed.*{warning} Best fit", summary)
+    summary = pages_of(zsdx.pdf_report([brief, lateral], refused=refused))[0]
+    assert re.search(rf"1 Compressed.*Best fit.* 2 Compressed.*{warning} Best fit", summary)
     assert "knee.dcm This is not a frontal chest X-ray." in summary
 
 
@@ -97,10 +97,10 @@ def test_deidentifying_leaves_out_all_free_text_and_says_so(brief):
     reading = with_film(brief, name="Harlow.dcm", view="PA HARLOW")
     opinion = zsdx.Opinion("Mrs Harlow, born 5 March 1940, ACC778812, 山田", agrees=False)
     refused = [zsdx.FilmError("harlow-2.png", "The file is empty.")]
-    pdf = zsdx.pdf_report([reading], True, [opinion], numbers=[7], refused=refused)
+    pdf = zsdx.pdf_report([reading], True, [opinion], refused=refused)
     text = text_of(pdf) + str(PdfReader(io.BytesIO(pdf)).metadata)
     assert not re.search("(?i)harlow|RG1|1940|2004|ACC77|山田|burnt", text)
-    for said in ("Film 7, de-identified", "impression are left out", "Disagrees", "The file is empty."):
+    for said in ("Film 1, de-identified", "impression are left out", "Disagrees", "The file is empty."):
         assert said in text
 
 

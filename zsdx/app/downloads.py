@@ -32,7 +32,7 @@ def _queue() -> _Queue:
 
 
 def button(label: str, make: Callable[[], File], **options: Any) -> None:
-    """`make` must not call Streamlit, which would let the next click cut it short."""
+    """`make` is called in the next run, and should read the session then, not hold values from this one."""
     st.button(label, on_click=_queue().asked.append, args=(make,), **options)
 
 
@@ -50,7 +50,11 @@ def deliver() -> None:
     while queue.asked:
         try:
             with st.spinner("Making the file"):
-                queue.made[uuid4().hex] = queue.asked.pop(0)()
-        except ZsdxError as error:
+                queue.made[uuid4().hex] = queue.asked[0]()
+                del queue.asked[0]
+        except Exception as error:  # not a click's interruption, after which the next run tries again
+            del queue.asked[0]
+            if not isinstance(error, ZsdxError):
+                raise
             markup.text(str(error), "notice")
     _send()

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from zsdx.app.downloads import File
 from zsdx.app.worklist import Item, Refusal
-from zsdx.errors import FilmError
+from zsdx.errors import ExportError, FilmError
 from zsdx.reports.entries import Entry, unnamed
 from zsdx.reports.spreadsheet import CsvRow, csv_table
 from zsdx.reports.wording import Opinion
@@ -42,20 +42,20 @@ def _opinion(item: Item) -> Opinion:
     return Opinion(item.impression, item.agrees)
 
 
+def _entries(pairs: Pairs) -> list[Entry]:
+    if not pairs:
+        raise ExportError("The worklist has no reading to export.")
+    return [Entry(item.number, reading, _opinion(item)) for item, reading in pairs]
+
+
 def _errors(refusals: Sequence[Refusal]) -> list[FilmError]:
     return [FilmError(refusal.name, refusal.reason) for refusal in refusals]
 
 
 def _pdf(pairs: Pairs, refusals: Sequence[Refusal], deidentify: bool) -> bytes:
-    from zsdx.reports.pdf import pdf_report
+    from zsdx.reports.pdf import pdf_of
 
-    return pdf_report(
-        [reading for _, reading in pairs],
-        deidentify,
-        [_opinion(item) for item, _ in pairs],
-        numbers=[item.number for item, _ in pairs],
-        refused=_errors(refusals),
-    )
+    return pdf_of(_entries(pairs), _errors(refusals), deidentify)
 
 
 def film_pdf(item: Item, reading: Reading, deidentify: bool) -> File:
@@ -76,10 +76,7 @@ def worklist_pdf(pairs: Pairs, refusals: Sequence[Refusal], deidentify: bool) ->
 
 
 def worklist_csv(pairs: Pairs, refusals: Sequence[Refusal], deidentify: bool) -> File:
-    entries, refused = (
-        [Entry(item.number, reading, _opinion(item)) for item, reading in pairs],
-        _errors(refusals),
-    )
+    entries, refused = _entries(pairs), _errors(refusals)
     if deidentify:
         entries, refused = [entry.deidentified() for entry in entries], [*map(unnamed, refused)]
     rows = [CsvRow(each.reading.film.name, each.reading, each.opinion, each.number) for each in entries]

@@ -73,7 +73,7 @@ def _html(pairs: Pairs, sort: Sort) -> str:
     return f'<table aria-label="Worklist"><thead><tr>{heads}</tr></thead><tbody>{rows}</tbody></table>'
 
 
-def show(session: Session, pairs: Pairs) -> None:
+def show(session: Session) -> None:
     worklist, sorts = session.worklist, {str(sort): sort for sort in session.sorts}
 
     def sort_by(name: str) -> None:
@@ -83,7 +83,11 @@ def show(session: Session, pairs: Pairs) -> None:
     scripts.mount(
         "grid",
         key=_KEY,
-        data={"html": _html(pairs, session.sort), "open": worklist.open_number, "sort": str(session.sort)},
+        data={
+            "html": _html(session.results(), session.sort),
+            "open": worklist.open_number,
+            "sort": str(session.sort),
+        },
         on_open_change=lambda: worklist.open(widgets.entered(_KEY)["open"]),
         on_sort_change=lambda: sort_by(widgets.entered(_KEY)["sort"]),
     )

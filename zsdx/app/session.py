@@ -15,6 +15,7 @@ from zsdx.app.shelf import Shelf
 from zsdx.app.sorting import Sort
 from zsdx.app.teaching import Teaching
 from zsdx.app.worklist import Item, Worklist
+from zsdx.errors import ExportError
 
 if TYPE_CHECKING:  # this imports torch, which the first page does not wait for
     from zsdx.scoring.reading import Reading
@@ -73,6 +74,17 @@ class Session:
         if self.sort.forwards not in self.sorts:
             self.sort = Sort()
         return self.sort.arrange(self.worklist, [] if self.worklist.pending else self.readings())
+
+    def results(self) -> list[tuple[Item, "Reading"]]:
+        """Each film with its reading, as the worklist is sorted."""
+        reading_of = dict(zip(self.worklist.items, self.readings(), strict=False))
+        return [(item, reading_of[item]) for item in self.order() if item in reading_of]
+
+    def reading_of(self, item: Item) -> "Reading":
+        """For an export, which may have been asked for just as the film or the last disease was dropped."""
+        if reading := dict(self.results()).get(item):
+            return reading
+        raise ExportError(f"Film {item.number} has no reading to export.")
 
 
 def current() -> Session:

@@ -226,23 +226,8 @@ def _film(entry: Entry, deidentify: bool) -> Iterator[Flowable]:
     yield _text(wording.LIMITS)
 
 
-def pdf_report(
-    readings: Sequence[Reading],
-    deidentify: bool = False,
-    opinions: Sequence[Opinion] = (),
-    *,
-    numbers: Sequence[int] = (),
-    refused: Sequence[FilmError] = (),
-) -> bytes:
-    """A report on one film or several. `deidentify` leaves out the patient and all free text about them.
-
-    `opinions` and `numbers`, if given, have the clinician's opinion of each film, and its number in the
-    worklist. The summary page lists the `refused` files.
-    """
-    if not readings:
-        raise ValueError("A report needs at least one reading.")
-    numbers, opinions = numbers or range(1, len(readings) + 1), opinions or [Opinion()] * len(readings)
-    entries = [Entry(*each) for each in zip(numbers, readings, opinions, strict=True)]
+def pdf_of(entries: Sequence[Entry], refused: Sequence[FilmError], deidentify: bool) -> bytes:
+    """Each film's report, after a summary page if there is more than one file."""
     if deidentify:
         entries, refused = [entry.deidentified() for entry in entries], [*map(unnamed, refused)]
     fonts.register(fonts.REGULAR)
@@ -268,3 +253,20 @@ def pdf_report(
         story[:-1], canvasmaker=_Numbered
     )  # type: ignore[arg-type, unused-ignore]
     return out.getvalue()
+
+
+def pdf_report(
+    readings: Sequence[Reading],
+    deidentify: bool = False,
+    opinions: Sequence[Opinion] = (),
+    *,
+    refused: Sequence[FilmError] = (),
+) -> bytes:
+    """A report on one film or several. `deidentify` leaves out the patient and all free text about them.
+
+    `opinions`, if given, has the clinician's for each reading. The summary page lists the `refused` files.
+    """
+    if not readings:
+        raise ValueError("A report needs at least one reading.")
+    pairs = zip(readings, opinions or [Opinion()] * len(readings), strict=True)
+    return pdf_of([Entry(number, *pair) for number, pair in enumerate(pairs, 1)], refused, deidentify)

@@ -34,11 +34,13 @@ def _report(session: Session, reading: Reading) -> None:
         )
     with st.container(horizontal=True):
         downloads.button(
-            "Download PDF report", lambda: exports.film_pdf(item, reading, session.deidentify), type="primary"
+            "Download PDF report",
+            lambda: exports.film_pdf(item, session.reading_of(item), session.deidentify),
+            type="primary",
         )
         downloads.button(
             "DICOM for PACS",
-            lambda: exports.film_dicom(item, reading),
+            lambda: exports.film_dicom(item, session.reading_of(item)),
             disabled=session.deidentify or not reading.film.in_study,
             help="For DICOM films only. It joins the patient's study, so it cannot be de-identified.",
         )

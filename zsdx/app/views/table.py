@@ -1,5 +1,8 @@
 """The worklist, at the top of the reading room."""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
 from zsdx.app import downloads, exports, frame, grid, markup, sorting, widgets
@@ -10,8 +13,10 @@ from zsdx.scoring.reading import Reading
 _NUMBERED = 30
 
 
-def _buttons(session: Session, pairs: exports.Pairs) -> None:
-    worklist = session.worklist
+def _buttons(session: Session) -> None:
+    def export(form: Callable[..., downloads.File]) -> downloads.File:
+        return form(session.results(), session.worklist.refusals, session.deidentify)
+
     widgets.bound(
         st.selectbox,
         "Sort by",
@@ -22,12 +27,8 @@ def _buttons(session: Session, pairs: exports.Pairs) -> None:
         label_visibility="collapsed",
         width=300,
     )
-    downloads.button(
-        "Worklist as CSV", lambda: exports.worklist_csv(pairs, worklist.refusals, session.deidentify)
-    )
-    downloads.button(
-        "Worklist as PDF", lambda: exports.worklist_pdf(pairs, worklist.refusals, session.deidentify)
-    )
+    downloads.button("Worklist as CSV", partial(export, exports.worklist_csv))
+    downloads.button("Worklist as PDF", partial(export, exports.worklist_pdf))
     widgets.bound(st.checkbox, "De-identify", session, "deidentify", "worklist", help=exports.DEIDENTIFY_HELP)
 
 
@@ -52,10 +53,8 @@ def unexplained(session: Session, readings: list[Reading]) -> None:
 
 
 def show(session: Session, readings: list[Reading]) -> None:
-    reading_of = dict(zip(session.worklist.items, readings, strict=True))
-    pairs = [(item, reading_of[item]) for item in session.order()]
-    with st.expander(f"Worklist: {len(pairs)} films", expanded=True):
+    with st.expander(f"Worklist: {len(readings)} films", expanded=True):
         with st.container(horizontal=True, vertical_alignment="center"):
-            _buttons(session, pairs)
-        grid.show(session, pairs)
+            _buttons(session)
+        grid.show(session)
         markup.text(" ".join(wording.provenance(readings[0])), "quiet")
