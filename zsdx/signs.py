@@ -69,6 +69,8 @@ class Vocabulary:
             raise ValueError(f"the first sign must be {ABNORMAL}")
         if repeated := [name for name in self.names if self.names.count(name) > 1]:
             raise ValueError(f"the sign {repeated[0]} is listed twice")
+        if not any(sign.checked and not sign.vague for sign in self.signs):
+            raise ValueError("some sign must be checked, and not vague")
 
     @classmethod
     def from_dicts(cls, signs: Iterable[Mapping[str, Any]], classes: Iterable[str] = ()) -> Self:

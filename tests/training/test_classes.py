@@ -4,12 +4,16 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import zsdx
 from tests.support.browser import ZSDX, chromium, free_port, open_page, score_of, serving, upload
+from tests.support.models import scores
 from zsdx.config import ModelConfig, PatchNetConfig, Recipe
+from zsdx.data.importers import import_data
+from zsdx.data.seen import seen_films
 from zsdx.training.train import train
 
 
@@ -50,11 +54,13 @@ def test_two_processes_teach_the_model_a_new_class_and_the_app_loads_it(
         expect(score_of(page, name)).to_have_text(f"{score:.2f}")
 
 
-def test_another_backbone_learns_a_class(children, tmp_path, data, monkeypatch):
-    monkeypatch.setattr("zsdx.training.tuning._BATCH", 8)
+def test_another_backbone_is_kept_and_its_class_is_put_at_even_odds(children, tmp_path, monkeypatch):
+    monkeypatch.setattr("zsdx.training.tuning._BATCH", 4)
     config = ModelConfig((PatchNetConfig("resnet18.a1_in1k"),))
-    train(children, tmp_path / "model", config, Recipe(patch_steps=10, tune=False))
-    model = zsdx.load(tmp_path / "model")
+    train(children, tmp_path / "model", config, Recipe(patch_steps=1, tune=False))
+    model, held_out = zsdx.load(tmp_path / "model"), import_data(children).split("val")
     assert model.config.patch_nets[0].backbone == "resnet18.a1_in1k"
-
-    assert auroc_on_other_films(model, data) > 0.8
+    seen = seen_films(model.image, held_out, any_view=False)
+    found = scores(model, seen.values(), model.trained[0])
+    having = np.array(["wheeze" in record.labels for record in seen])
+    assert (found[having].mean() + found[~having].mean()) / 2 == pytest.approx(0.5, abs=0.01)

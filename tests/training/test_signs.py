@@ -18,7 +18,7 @@ from zsdx.notices import NoticeKind
 from zsdx.training import detectors
 from zsdx.training.patches import sign_maps
 from zsdx.training.train import train
-from zsdx.training.training_set import plan, prepare
+from zsdx.training.training_set import prepare_films, with_targets
 from zsdx.vision import framing
 
 SMALL = ModelConfig(size=64)
@@ -50,21 +50,22 @@ def test_a_withheld_label_is_never_opened_and_its_sign_is_not_used(folder, tmp_p
 
 def test_a_new_sign_takes_one_row_of_the_table_and_labelled_films(folder, tmp_path):
     row = '[[sign]]\nname = "{}"\ncode = "x"\nlies = "lungs"\nform = "lump"\nchecked = false\nmapped = true\n'
-    table = DEFAULT_TABLE.read_text().replace('name = "cavity"', 'name = "hollow"') + row.format("white disc")
+    table = DEFAULT_TABLE.read_text().replace('name = "cavity"', 'name = "hollow"') + row.format("White disc")
     (tmp_path / "signs.toml").write_text(table)
     ImageDraw.Draw(film := Image.open(folder / "film.png")).ellipse((35, 60, 85, 110), 255)
     film.save(folder / "disc.png")
     with (folder / "films.csv").open("a") as file:
-        file.write("20,disc.png,train,White disc,\n21,disc.png,val,White disc,\n")
-    recipe = Recipe(patch_steps=25, image_only=True)
+        file.write("20,disc.png,train,white_disc,\n21,disc.png,val,White disc,\n")
+    with (folder / "boxes.csv").open("a") as file:
+        file.write("disc.png,white disc,0.17,0.28,0.25,0.24\n")
+    recipe = Recipe(patch_steps=40, image_only=True)
     train(folder, tmp_path / "model", SMALL, recipe, signs=tmp_path / "signs.toml")
     trained = zsdx.load(tmp_path / "model")
-    assert (trained.vocabulary.sees("white disc"), trained.vocabulary.sees("cavity")) == (True, False)
+    assert (trained.vocabulary.sees("White disc"), trained.vocabulary.sees("cavity")) == (True, False)
     anchors = trained.scorer.anchors
     torch.testing.assert_close(anchors @ anchors.T, torch.eye(24), atol=2e-3, rtol=0)
     maps = trained.scorer.maps(list(trained.see_files([folder / "disc.png", folder / "film.png"], True)))
-    with_it, without = trained.scorer.sign(maps, "white disc").logits
-    print(with_it, without)
+    with_it, without = trained.scorer.sign(maps, "White disc").logits
     assert with_it > without + 1
     with pytest.raises(DataError, match=r"other settings \(signs\)"):
         train(folder, tmp_path / "model", SMALL, recipe)
@@ -116,7 +117,9 @@ def test_the_detectors_are_fitted_when_there_are_enough_films(data, model, chest
     monkeypatch.setattr(detectors, "_MANY", 60)
     people, survey = data.people(), model.image.survey
     children = [r for r in data.to_fit("train") if int(people[r.original_name]["Patient Age"]) < 12]
-    films = plan(SignTable.read(), prepare(children[::2][:40] + data.to_fit("train")[::80], survey, 256))
+    films = with_targets(
+        SignTable.read(), prepare_films(children[::2][:40] + data.to_fit("train")[::80], survey, 256)
+    )
     image = replace(model.image, detectors=detectors.fit_detectors(data, films, survey))
     plain, mirrored, *young = (
         {note.kind for note in seen.notes} - {NoticeKind.UNUSUAL}

@@ -57,6 +57,10 @@ class SignTable:
         """The sign that each of NIH's labels names."""
         return dict(sorted((row.nih_label, row.name) for row in self.rows if row.nih_label))
 
+    @cached_property
+    def _by_folded_name(self) -> dict[str, str]:
+        return {row.name.casefold(): row.name for row in self.rows}
+
     def named_by(self, label: str) -> str:
-        """The sign that a film's label names. Any sign may be given as a label under its own name."""
-        return self.nih_labels.get(label) or label.replace("_", " ").casefold()
+        """The sign that a label names, if any. A sign may be given as a label under its own name."""
+        return self.nih_labels.get(label) or self._by_folded_name.get(label.replace("_", " ").casefold(), "")

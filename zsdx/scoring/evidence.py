@@ -46,7 +46,7 @@ class Evidence:
     """Where it shows, with 1 at its strongest patch."""
 
 
-def _bulk(maps: FilmMaps, logits: Tensor) -> Tensor:
+def _large(maps: FilmMaps, logits: Tensor) -> Tensor:
     """The log-odds that a sign is large: that it covers much of one lung, above the base."""
     above = maps.chest * torch.sigmoid((_BASE - maps.height) * 22)
     covered = [total(logits.sigmoid() * above * (s := maps.side(side))) / total(above * s) for side in _SIDES]
@@ -88,22 +88,22 @@ def find(
     else:
         logits = within(side)
     shown = torch.sigmoid(patches) * area
-    truths = pattern.truths(maps, shown, place, sign.form == "lump")
+    of_place = pattern.place_logits(maps, shown, place, sign.form == "lump")
     if not absent:
         # "Patchy" is said of one patch as well as of many, but "multiple masses" is a count.
         counted = place.spread != "multiple" or sign.form == "lump"
-        for word in filter(truths.__contains__, ("zone", "spread") if counted else ("zone",)):
-            logits = logits + _MISPLACED * F.logsigmoid(truths[word] + DOUBT)
+        for word in filter(of_place.__contains__, ("zone", "spread") if counted else ("zone",)):
+            logits = logits + _MISPLACED * F.logsigmoid(of_place[word] + DOUBT)
     if clause.size != "any":
         large = (
-            _bulk(maps, scale * (patches - _ONE_LESION) + offset + torch.log(side))
+            _large(maps, scale * (patches - _ONE_LESION) + offset + torch.log(side))
             if sign.regional
             else anywhere - 1.5
         )
-        truths["size"] = large if clause.size == "large" else -large
+        of_place["size"] = large if clause.size == "large" else -large
         # A film with more than "a small effusion" still shows one.
         logits = torch.minimum(logits, large) if clause.size == "large" else logits
-    fit = sum(map(pattern.fit, truths.values()), torch.zeros_like(logits))
+    fit = sum(map(pattern.log_likelihood_ratio, of_place.values()), torch.zeros_like(logits))
     return Evidence(logits, anywhere, fit, to_peak(shown * region * side))
 
 

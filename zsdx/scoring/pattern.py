@@ -36,7 +36,7 @@ def one_sided(maps: FilmMaps, mass: Tensor) -> Tensor:
     return (2 * total(mass * maps.side("left")) - 1).abs() - 0.65
 
 
-def truths(maps: FilmMaps, shown: Tensor, place: Place, lump: bool) -> dict[str, Tensor]:
+def place_logits(maps: FilmMaps, shown: Tensor, place: Place, lump: bool) -> dict[str, Tensor]:
     """For each part of the place that is stated, the log-odds that it is true of each film's map."""
     shown = to_peak(shown) ** 2  # the faint halo around a lesion is not its extent
     mass, logits = shown / total(shown)[:, None, None], {}
@@ -60,6 +60,6 @@ def truths(maps: FilmMaps, shown: Tensor, place: Place, lump: bool) -> dict[str,
     return logits
 
 
-def fit(truth: Tensor) -> Tensor:
+def log_likelihood_ratio(logits: Tensor) -> Tensor:
     """The log of how much likelier the film is if the word is the disease's than if it said nothing."""
-    return torch.log(2 * (_EXCEPTIONS + (1 - 2 * _EXCEPTIONS) * truth.sigmoid()))
+    return torch.log(2 * (_EXCEPTIONS + (1 - 2 * _EXCEPTIONS) * logits.sigmoid()))

@@ -21,6 +21,8 @@ from zsdx.vision.encoder import ImageEncoder, SeenFilm
 
 _NORMAL_FILMS, _ABNORMAL_FILMS = 100, 150
 _ENOUGH = 8
+# More evidence never counts against a sign, however badly it was learned.
+_LEAST_SCALE = 0.05
 # In log-odds. Stretching a flatter sign than this would turn its noise into findings.
 _LEAST_SPREAD = 2.5
 
@@ -28,7 +30,10 @@ _LEAST_SPREAD = 2.5
 def platt_scaling(evidence: np.ndarray, having: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
     """The scale and offset that turn evidence into log-odds."""
     line = LogisticRegression().fit(evidence[:, None], having, weight * len(evidence))
-    return max(float(line.coef_[0, 0]), 0.05), float(line.intercept_[0])
+    slope = float(line.coef_[0, 0])
+    scale = max(slope, _LEAST_SCALE)
+    # A raised slope turns about the mean film, whose odds stay as they were fitted.
+    return scale, float(line.intercept_[0] + (slope - scale) * np.average(evidence, weights=weight))
 
 
 def _from_ranks(evidence: np.ndarray) -> tuple[float, float]:

@@ -36,7 +36,7 @@ class _Batch(NamedTuple):
     area: Tensor
 
 
-def _copies(random: Generator, square: np.ndarray) -> Floats:
+def _views(random: Generator, square: np.ndarray) -> Floats:
     # A film is framed a pixel or two apart each time that it is saved anew.
     moved = np.roll(square, random.integers(-2, 3, 2), (0, 1))
     augmented = augment.recompress(random, augment.random_contrast(random, moved))
@@ -83,7 +83,7 @@ def distil(
     def draw(random: Generator, _: float) -> _Batch:
         samples = training_set.draw(random, batch, size, _SMALL_FILMS)
         order = random.permutation(batch)
-        pictures = np.stack([_copies(random, each.square) for each in samples])
+        pictures = np.stack([_views(random, each.square) for each in samples])
         area = np.stack([each.area for each in samples])
         other = np.stack([_mixed(random, size) for _ in samples])[:, None, None]
         pictures += other * (pictures[order] - pictures)

@@ -30,7 +30,7 @@ from zsdx.training.distillation import distil
 from zsdx.training.patches import new_patch_net, to_fine_tune, train_patches
 from zsdx.training.run import Run, joined, rank, wait_for_all
 from zsdx.training.survey import train_survey
-from zsdx.training.training_set import TrainingSet, plan, prepare
+from zsdx.training.training_set import TrainingSet, prepare_films, with_targets
 from zsdx.training.validation import Validation
 from zsdx.training.words import new_text_net, train_words
 from zsdx.vision.encoder import ImageEncoder
@@ -38,6 +38,7 @@ from zsdx.vision.networks import PatchNet
 from zsdx.vision.sign_model import SignModel
 
 _STEPS, _BATCH, _GPU_BATCH = 7000, 16, 48
+# A teacher is left out if its AUROC is this far behind the best one's.
 _BEHIND = 0.025
 
 
@@ -74,9 +75,10 @@ def _best(validation: Validation, nets: dict[str, PatchNet]) -> list[PatchNet]:
 def _as_trained(table: SignTable, training_set: TrainingSet) -> Vocabulary:
     """With a mark on each sign that no film showed, real or painted."""
     shown = zip(table.mapped, training_set.target.max(axis=0) > 0.3, strict=True)
-    return Vocabulary(
-        tuple(replace(row.sign, trained=row.painted or bool(any_film)) for row, any_film in shown)
-    )
+    signs = tuple(replace(row.sign, trained=row.painted or bool(any_film)) for row, any_film in shown)
+    if untrained := [sign.name for sign in signs if not sign.trained]:
+        tell(f"No training film shows these signs, so the model will not see them: {', '.join(untrained)}.")
+    return Vocabulary(signs)
 
 
 def _learn_signs(run: Run, data: DataFolder, config: ModelConfig, recipe: Recipe, table: SignTable) -> Model:
@@ -101,21 +103,20 @@ def _learn_signs(run: Run, data: DataFolder, config: ModelConfig, recipe: Recipe
         survey = train_survey(run, data, config.survey_backbone, recipe.survey_steps)
     # Teachers see more pixels than the network that has to be quick.
     larger = round(config.size * 1.25 / 32) * 32
-    training_set = plan(table, prepare(data.to_fit("train", "train-small"), survey, larger))
-    steps = recipe.patch_steps or _STEPS
+    training_set = with_targets(table, prepare_films(data.to_fit("train", "train-small"), survey, larger))
+    vocabulary, steps = _as_trained(table, training_set), recipe.patch_steps or _STEPS
     for name, net in patch_nets.items():
         train_patches(run, name, table, training_set, anchors, net, config.size, steps, _BATCH)
     for name, net in teachers.items():
         train_patches(run, name, table, training_set, anchors, net, larger, recipe.teacher_steps, _GPU_BATCH)
     if teachers:
-        validation = Validation(table, prepare(data.to_fit("val"), survey, larger), larger, anchors)
+        validation = Validation(table, prepare_films(data.to_fit("val"), survey, larger), larger, anchors)
         taught_by = _best(validation, deepcopy(patch_nets) | teachers)
         for name, net in patch_nets.items():
             stage, sizes = f"{name}-distilled", (config.size, larger)
             distil(run, stage, training_set, anchors, net, taught_by, sizes, recipe.distil_steps, _GPU_BATCH)
     sign_model = SignModel([*patch_nets.values()], config.size, anchors)
     image = ImageEncoder(survey, fit_detectors(data, training_set, survey), sign_model)
-    vocabulary = _as_trained(table, training_set)
     scorer = replace(calibrate(table, data, image), vocabulary=vocabulary)
     config = replace(
         config, patch_nets=tuple(net.config for net in sign_model.nets), survey_revision=survey.revision
@@ -132,7 +133,7 @@ def _learn_classes(
     classes = tuning.Classes.of(shipped, data)
     net = None if recipe.tune else new_patch_net(net_config, shipped.scorer.anchors, recipe.seed)
     _claim(run.folder, data, config, recipe, table)
-    films = prepare(data.split("train"), shipped.image.survey, config.size, screened=True)
+    films = prepare_films(data.split("train"), shipped.image.survey, config.size, screened=True)
     # About six passes over the films, unless the backbone has yet to learn the signs.
     steps = recipe.patch_steps or (_STEPS if net else min(max(6 * len(films) // _BATCH, 300), _STEPS))
     return tuning.tune(run, shipped, data, classes, films, net, steps)

@@ -127,7 +127,7 @@ def _sampling_weight(record: Record) -> float:
     return 0.7 if targets.NORMAL in record.labels and not record.boxes else 1.0
 
 
-def prepare(
+def prepare_films(
     records: list[Record], survey: SurveyNet, size: int, screened: bool = False
 ) -> list[TrainingFilm]:
     """`screened` turns films upright and leaves out other views, as a user's own folder may need."""
@@ -143,7 +143,7 @@ def prepare(
     return films
 
 
-def plan(table: SignTable, films: list[TrainingFilm]) -> TrainingSet:
+def with_targets(table: SignTable, films: list[TrainingFilm]) -> TrainingSet:
     records = [film.record for film in films]
     full = np.array([record.split == "train" for record in records])
     clear = full & [

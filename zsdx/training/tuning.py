@@ -82,7 +82,7 @@ class Classes:
         return np.append(target, [name in record.labels for name in vocabulary.classes]).astype(np.float32)
 
 
-def _with_axes(model: Model, net: PatchNet, classes: Classes, seed: int) -> tuple[Tensor, Calibration]:
+def _add_anchors(model: Model, net: PatchNet, classes: Classes, seed: int) -> tuple[Tensor, Calibration]:
     """New anchors, at right angles to the rest. Each class starts as its sign, or as any abnormality."""
     anchors, calibration = model.scorer.anchors, model.scorer.calibration
     vocabulary = classes.vocabulary
@@ -101,24 +101,19 @@ def _with_axes(model: Model, net: PatchNet, classes: Classes, seed: int) -> tupl
 def _training_set(films: list[TrainingFilm], classes: Classes) -> TrainingSet:
     vocabulary = classes.vocabulary
     target = np.stack([classes.targets(film.record) for film in films])
-    kinds, counts = np.unique(target[:, len(vocabulary) :], axis=0, return_inverse=True, return_counts=True)[
-        1:
-    ]
+    of_signs, of_classes = np.hsplit(target, [len(vocabulary)])
     # A class's map is what is asked for. A normal film's many absent signs must not drown it.
-    weight = np.isfinite(target) * np.where(
-        np.arange(target.shape[1]) < len(vocabulary), 0.03, 1 / len(vocabulary.classes) ** 0.5
-    )
-    weight[:, : len(vocabulary)] *= np.where(target[:, : len(vocabulary)] == 1, 5, 1)
-    clear = np.array([classes.is_normal(film.record) for film in films])
-    full = np.ones(len(films), bool)
+    sign_weight = np.select([of_signs == 1, of_signs == 0], [0.15, 0.03])
+    class_weight = np.full_like(of_classes, len(vocabulary.classes) ** -0.5)
+    _, combination, counts = np.unique(of_classes, axis=0, return_inverse=True, return_counts=True)
     return TrainingSet(
         vocabulary,
         films,
-        np.nan_to_num(target),
-        weight.astype(np.float32),
-        counts[kinds] ** -0.5,
-        full,
-        clear,
+        target=np.nan_to_num(target),
+        weight=np.hstack([sign_weight, class_weight]).astype(np.float32),
+        sampling_weight=counts[combination] ** -0.5,
+        full=np.ones(len(films), bool),
+        clear=np.array([classes.is_normal(film.record) for film in films]),
     )
 
 
@@ -131,8 +126,8 @@ def _boxed(sample: Sample, film: TrainingFilm, names: Sequence[str]) -> np.ndarr
     return where
 
 
-def _teach(
-    run: Run, model: Model, teacher: PatchNet, training_set: TrainingSet, steps: int, rate: float
+def _fine_tune(
+    run: Run, model: Model, teacher: PatchNet, training_set: TrainingSet, steps: int, backbone_rate: float
 ) -> None:
     [net], size, signs = model.image.sign_model.nets, model.config.size, len(model.vocabulary)
     anchors = model.scorer.anchors.to(run.device)
@@ -167,22 +162,13 @@ def _teach(
         placed = F.binary_cross_entropy_with_logits(
             maps[:, signs:], boxes.nan_to_num(), boxes.isfinite().float()
         )
-        return (
-            labelled / _BATCH
-            + placed
-            + map_distance(maps[:, :signs], wanted, area, torch.ones_like(scale[:signs]))
-        )
+        distilled = map_distance(maps[:, :signs], wanted, area, torch.ones_like(scale[:signs]))
+        return labelled / _BATCH + placed + distilled
 
-    fit(
-        run,
-        "patches",
-        net,
-        draw,
-        loss,
-        steps,
-        lambda name: rate if "backbone" in name else 6e-4,
-        is_hidden_matrix,
-    )
+    def rate(name: str) -> float:
+        return backbone_rate if "backbone" in name else 6e-4
+
+    fit(run, "patches", net, draw, loss, steps, rate, is_hidden_matrix)
 
 
 def _calibrated(model: Model, data: DataFolder, classes: Classes) -> Model:
@@ -225,7 +211,7 @@ def tune(
     """`net` is a new backbone to start from, in place of the shipped one."""
     teacher = shipped.image.sign_model.nets[0]
     student = (net or deepcopy(teacher)).requires_grad_()
-    anchors, calibration = _with_axes(shipped, student, classes, run.seed)
+    anchors, calibration = _add_anchors(shipped, student, classes, run.seed)
     model = replace(
         shipped,
         config=replace(shipped.config, patch_nets=(student.config,)),
@@ -234,7 +220,7 @@ def tune(
             shipped.scorer, vocabulary=classes.vocabulary, anchors=anchors, calibration=calibration
         ),
     )
-    _teach(run, model, teacher, _training_set(films, classes), steps, 3e-4 if net else 1e-4)
+    _fine_tune(run, model, teacher, _training_set(films, classes), steps, 3e-4 if net else 1e-4)
     model = _calibrated(model, data, classes)
     _report(model, data)
     return model

@@ -42,14 +42,14 @@ class Survey:
     """How surely it is a frontal chest, upright, and not a negative."""
 
 
-def small(pixels: Pixels) -> Floats:
+def _as_input(pixels: Pixels) -> Floats:
     """A whole picture as the survey network takes it."""
     return framing.equalise(framing.cut(pixels, framing.whole(pixels), SURVEY_SIZE))
 
 
 @torch.inference_mode()
 def survey_pictures(net: SurveyNet, pictures: Sequence[Pixels]) -> list[Survey]:
-    features = net.backbone(as_batch(net, [*map(small, pictures)]))
+    features = net.backbone(as_batch(net, [*map(_as_input, pictures)]))
     lungs, view, turns, negative = (out.cpu() for out in net.forward_head(features))
     depths = [maps.cpu().numpy() for maps in features]
     # Faint guesses far from the lungs would otherwise pull the frame about.
