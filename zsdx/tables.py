@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -39,9 +40,14 @@ class Row(dict[str, str]):
         """As a spreadsheet shows it."""
 
 
+def folded(words: str) -> str:
+    """The same for any letter case, and for any way of encoding an accent, such as macOS's in file names."""
+    return unicodedata.normalize("NFKC", words).casefold()
+
+
 def plain(words: str) -> str:
     """What is left of a heading or label without its letter case and its way of joining words."""
-    return re.sub(r"[\s_.\-\ufeff\u200b]", "", words).casefold()
+    return re.sub(r"[\s_.\-\ufeff\u200b]", "", folded(words))
 
 
 def decode(data: bytes) -> str:

@@ -42,6 +42,7 @@ def test_a_folder_per_class_is_split_by_patient(tmp_path):
     [
         "\ufeffOur films;\r\n\r\nFile Name;DIAGNOSIS\r\n"
         "A.png;Asthma\r\nimg\\b.png;asthma, Mass\r\nc;Mass\r\ngone;Mass",
+        "file,Asthma,Mass\na,1,0\nb,1,1\nc,0,1\nTotal,2,2",
         "image,label\na,Asthma\nb,Asthma\nb,mass\nc,Mass\nd,",
         "Path,Sex,Age,Asthma,Mass\nset/img/a.png,1,50,1.0,\nimg/b.png,0,60,1,1\nc.png,1,1,0,yes\nd.png,0,3,-1.0,0",
     ],
@@ -113,6 +114,12 @@ def test_patients_and_splits_are_found_under_their_usual_headings(heading, tmp_p
     (tmp_path / "t.csv").write_text(table)
     found = [(record.patient, record.split, record.labels) for record in import_data(tmp_path).records]
     assert found == [("7", "train", {"Mass"}), ("8", "test", set())]
+
+
+def test_accents_match_however_they_are_encoded(tmp_path):
+    touch(tmp_path, "e\u0301.png", "b.png", "c.png")
+    (tmp_path / "t.csv").write_text("file,label\né.png,Œdème\nb.png,Œde\u0300me\nc.png,Mass", "utf-8")
+    assert labels(tmp_path) == {"e\u0301": {"Œdème"}, "b": {"Œdème"}, "c": {"Mass"}}
 
 
 def test_a_workbook_in_the_folder_is_the_label_table(tmp_path):

@@ -1,5 +1,6 @@
 """A data folder: `films.csv`, `boxes.csv` and the pictures that they name."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +13,7 @@ from PIL import Image
 
 from zsdx.data.sign_table import SignTable
 from zsdx.errors import DataError
-from zsdx.tables import HeadingsError, Row, TableError, plain, read_rows
+from zsdx.tables import HeadingsError, Row, TableError, folded, plain, read_rows
 
 # These diseases are the test of zero-shot reading, so no film of them may fit anything.
 _HELD_OUT = re.compile(r"covid|sars-cov-2|tubercul|\btb\b", re.IGNORECASE)
@@ -30,8 +31,7 @@ _SPLITS = (
     *("train", "train-small", "val", "test", "unseen", "unseen-more", "external", "captioned"),
     *("anatomy", "anatomy-test", "gate-train", "gate-test"),
 )
-NO_VALUE = {"", "n/a", "na", "nan", "null", "unknown", "tbd", "todo", "?"}
-"""What people and programs put in a cell that has no value, as `plain` gives it."""
+_NO_VALUE = re.compile(r"|n/?a|nan|null|unknown|tbd|todo|\?+|#n/a|#.+[!?]")
 
 
 @dataclass(frozen=True)
@@ -93,11 +93,16 @@ def table(path: Path, needed: Sequence[str], optional: Sequence[str] = (), stric
     return []
 
 
+def has_value(cell: str) -> bool:
+    """False for what people put in a cell that has none, and for a spreadsheet's errors, such as #REF!."""
+    return not _NO_VALUE.fullmatch(plain(cell))
+
+
 def number_of(row: Row, heading: str) -> float:
-    try:
-        return float(row[heading].replace(",", "."))
-    except ValueError:
-        raise stray(row, heading, "a number") from None
+    with suppress(ValueError):
+        if math.isfinite(number := float(folded(row[heading]).replace(",", "."))):
+            return number
+    raise stray(row, heading, "a number")
 
 
 _SPELT = {
@@ -120,8 +125,8 @@ def labels_of(row: Row, heading: str, numbered: bool = False) -> frozenset[str]:
     labels = labels_in(row[heading])
     for label in labels:
         named = numbered or any(map(str.isalpha, label))
-        # A spreadsheet's errors start with #. A line break comes from quotes that join two rows.
-        if not named or plain(label) in NO_VALUE or label.startswith("#") or len(label.splitlines()) > 1:
+        # A line break comes from stray quotes that join two rows.
+        if not named or not has_value(label) or len(label.splitlines()) > 1:
             raise stray(row, heading, "names joined by |, or leave it empty")
     return labels
 
@@ -143,6 +148,8 @@ def _boxes(root: Path) -> dict[Path, list[Box]]:
             numbers = [number_of(row, key) for key in "xywh"]
             if not all(0 <= number <= 1.01 for number in numbers):
                 raise TableError(f"x, y, w and h in row {row.number} must be fractions from 0 to 1")
+            if not has_value(row["label"]):
+                raise stray(row, "label", "the name of what the box shows")
             boxes[_path(root, row["file"])].append(Box(_word(row["label"]), *numbers))
     return boxes
 

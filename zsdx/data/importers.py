@@ -25,7 +25,7 @@ from zsdx.errors import DataError
 from zsdx.films.dicom import patient_of
 from zsdx.films.sources import files_in
 from zsdx.progress import tell
-from zsdx.tables import Row, decode
+from zsdx.tables import Row, decode, folded
 
 _NUMBERED = re.compile(r"(?:person|patient|subject)[-_ ]?\d+", re.IGNORECASE)
 _PUBLIC_SIDE = 1024  # NIH's and RSNA's boxes are in pixels of this size
@@ -38,16 +38,14 @@ class _Finder:
     def __init__(self, root: Path) -> None:
         self._root, self._named = root, defaultdict(set)
         for path in files_in(root):
-            self._named[path.name.casefold()].add(path)
-            self._named[path.stem.casefold()].add(path)
+            self._named[folded(path.name)].add(path)
+            self._named[folded(path.stem)].add(path)
 
     def __call__(self, cell: str) -> Path | None:
         if (path := self._root / cell.replace("\\", "/")).is_file():
             return path
-        parts = [part.casefold() for part in PurePath(cell.replace("\\", "/")).parts] or [""]
-        found = [
-            p for p in self._named[parts[-1]] if len(parts) == 1 or p.parent.name.casefold() == parts[-2]
-        ]
+        parts = [folded(part) for part in PurePath(cell.replace("\\", "/")).parts] or [""]
+        found = [p for p in self._named[parts[-1]] if len(parts) == 1 or folded(p.parent.name) == parts[-2]]
         if len(found) > 1:
             raise DataError(f"Several files under {self._root} are called {cell}. Give each film's path.")
         return found[0] if found else None
@@ -74,7 +72,7 @@ def _nih(root: Path, entries: Path) -> Iterator[Record]:
                     "test" if name in test else "",
                     labels_of(row, "Finding Labels"),
                     source="nih",
-                    view=row["View Position"],
+                    view=row["View Position"].upper(),
                     original_name=name,
                     boxes=tuple(boxes[name]),
                 )
@@ -190,8 +188,8 @@ def import_data(path: Path) -> DataFolder:
         raise DataError(f"{path} does not exist.")
     records = list(_records(path))
     # One class, however its name was typed.
-    spelt = {label.casefold(): label for record in records[::-1] for label in record.labels}
-    records = [replace(r, labels=frozenset(spelt[label.casefold()] for label in r.labels)) for r in records]
+    spelt = {folded(label): label for record in records[::-1] for label in record.labels}
+    records = [replace(r, labels=frozenset(spelt[folded(label)] for label in r.labels)) for r in records]
     if len({record.labels for record in records}) < 2:
         raise DataError(
             f"{path} needs films of at least two kinds: a folder for each class, or a table of files and "

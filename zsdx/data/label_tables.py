@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from zsdx.data.datasets import NO_VALUE, SPLIT_WORDS, labels_in, labels_of, reading, stray
+from zsdx.data.datasets import SPLIT_WORDS, has_value, labels_in, labels_of, reading, stray
 from zsdx.progress import tell
 from zsdx.tables import HeadingsError, Row, TableError, plain, read_table
 
@@ -78,6 +78,7 @@ def _split(row: Row, heading: str) -> str:
 def _labelled(path: Path, rows: Sequence[Row]) -> Iterator[Labelled]:
     headings = list(rows[0])
     file, label, patient, split = (_column(headings, names) for names in (_FILE, _LABEL, _PATIENT, _SPLIT))
+    rows = [row for row in rows if plain(row[file]) not in ("", "total", "sum")]
     cells = {each: _filled(rows, each) for each in headings if each not in (file, label, patient, split)}
     split = split or next((each for each in cells if _holds_splits(cells[each])), "")
     classes = [
@@ -93,9 +94,7 @@ def _labelled(path: Path, rows: Sequence[Row]) -> Iterator[Labelled]:
     for row in rows:
         labels = (labels_of(row, label, numbered) or None) if label else _ticked(row, classes)
         who = row.get(patient, "")
-        yield Labelled(
-            row.number, row[file], "" if plain(who) in NO_VALUE else who, _split(row, split), labels
-        )
+        yield Labelled(row.number, row[file], who if has_value(who) else "", _split(row, split), labels)
 
 
 def _rows(path: Path) -> list[Row]:
