@@ -1,5 +1,6 @@
 """Work spread over this computer's cores. Decoders, NumPy and torch let other threads run meanwhile."""
 
+import ctypes
 import math
 import os
 from collections import deque
@@ -28,6 +29,17 @@ def _openmp() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="openmp")
 
 
+@cache
+def _mkl_thread_setter() -> Callable[[int], int]:
+    """Sets this thread's count in the MKL that is built into torch, and returns the count before.
+
+    MKL follows OpenMP's count only until the caller uses `torch.set_num_threads` or MKL_NUM_THREADS.
+    """
+    import torch
+
+    return getattr(ctypes.CDLL(torch._C.__file__), "MKL_Set_Num_Threads_Local", lambda count: count)
+
+
 @contextmanager
 def one_core() -> Iterator[None]:
     """Keep this thread's torch to one core. It also serves as a decorator.
@@ -39,8 +51,12 @@ def one_core() -> Iterator[None]:
     import torch
 
     torch.get_num_threads()  # torch sets a thread's count when it is first asked
-    with _openmp().limit(limits=1):
-        yield
+    before = _mkl_thread_setter()(1)
+    try:
+        with _openmp().limit(limits=1):
+            yield
+    finally:
+        _mkl_thread_setter()(before)
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:

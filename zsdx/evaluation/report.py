@@ -12,6 +12,7 @@ from zsdx.evaluation.cohort import Cohort
 from zsdx.evaluation.results import Results, Row
 from zsdx.evaluation.terms import Section
 from zsdx.model.model import Model
+from zsdx.parallel import one_core
 
 
 def read_descriptions(path: Path | None, data: Path) -> dict[str, str]:
@@ -24,6 +25,7 @@ def read_descriptions(path: Path | None, data: Path) -> dict[str, str]:
         raise DataError(f"{path} cannot be read: {error}") from None
 
 
+@one_core()
 def evaluate(
     model: Model, data: DataFolder, words: Mapping[str, str], split: str, withheld: Model | None = None
 ) -> Results:

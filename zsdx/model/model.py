@@ -17,6 +17,7 @@ from zsdx.films.sources import in_paths
 from zsdx.language.clause import Clause, Disease
 from zsdx.language.encoder import TextEncoder
 from zsdx.model import storage
+from zsdx.parallel import one_core
 from zsdx.scoring.batch import Batch
 from zsdx.scoring.classes import TrainedClass
 from zsdx.scoring.examples import Example, Refined, examples_of
@@ -70,10 +71,12 @@ class Model:
         names, anchors = self.vocabulary.map_names[first:], self.scorer.anchors[first:]
         return tuple(map(TrainedClass.of, names, self.vocabulary.classes, anchors))
 
+    @one_core()
     def explain(self, description: str) -> tuple[Clause, ...]:
         """How each clause of a description is understood, whether or not any can be used."""
         return self.text.clauses(description, self.library)
 
+    @one_core()
     def describe(self, name: str, description: str, library: Mapping[str, str] | None = None) -> Disease:
         """A disease from its description. Raises `DescriptionError` if a film can show none of it."""
         if not 0 < len(name.strip()) <= MAX_NAME:
@@ -104,6 +107,7 @@ class Model:
         seen = list(self.seeing(films))
         return Batch(self.scorer, seen).read(diseases) if seen else []
 
+    @one_core()
     def examples(
         self, films: Iterable[Film | SeenFilm], having: bool, beside: Sequence[Example] = ()
     ) -> list[Example]:
@@ -135,6 +139,7 @@ class Model:
             raise DataError(f"{disease.name} needs at least one confirmed film.")
         return refined
 
+    @one_core()
     def adapt(self, site: str, films: Iterable[Film | SeenFilm]) -> "Model":
         """A copy of the model, adapted to a site's unlabelled films in place of any other site's."""
         if not 0 < len(site := " ".join(site.split())) <= MAX_NAME:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from zsdx.language.clause import Clause, Disease
+from zsdx.parallel import one_core
 from zsdx.scoring.combine import Found, combine, saliency
 from zsdx.scoring.examples import Refined
 from zsdx.scoring.maps import FilmMaps, to_peak, total
@@ -67,6 +68,7 @@ class Explanation:
             return (1 - self.score[:, None, None]) * saliency(self.found)
         return self.score[:, None, None] * self._with_examples(saliency(self.found))
 
+    @one_core()
     def heatmap(self, at: int) -> Floats:
         return self.films[at].on_film(self._heat[at].numpy())
 
@@ -82,6 +84,7 @@ class Explanation:
                 effects.append(None)
         return effects
 
+    @one_core()
     def parts(self, at: int) -> tuple[Part, ...]:
         used = {}
         for (clause, evidence), effect in zip(self.found, self._effects, strict=True):
@@ -115,6 +118,7 @@ class Explanation:
         plain = torch.minimum(self.score, combine(regional).score) >= VISIBLE
         return [each if shown else None for each, shown in zip(shares.tolist(), plain.tolist(), strict=True)]
 
+    @one_core()
     def place(self, at: int) -> str:
         shares = self._shares[at]
         return in_words(dict(zip(_SIDES, shares, strict=True))) if shares else ""

@@ -23,6 +23,7 @@ from zsdx.evaluation.tables import markdown_table
 from zsdx.evaluation.terms import Measure
 from zsdx.language.clause import Disease
 from zsdx.model.model import Model
+from zsdx.parallel import one_core
 from zsdx.progress import track
 
 OURS = "Clause attention (ours)"
@@ -111,6 +112,7 @@ def _training_films(data: DataFolder) -> list[Record]:
     return [record for kind in kinds for record in kind[:: math.ceil(len(kind) / _MOST_PER_CLASS)]]
 
 
+@one_core()
 def compare(model: Model, data: DataFolder, words: Mapping[str, str], methods: Mapping[str, Method]) -> str:
     """A Markdown table. `model`, trained without the withheld labels, gives the features."""
     check_withheld(model, words)
