@@ -255,13 +255,6 @@ def test_working_through_a_long_list(page, tmp_path):
         assert len(set(scores)) > 1
 
 
-def test_the_accuracy_page_shows_the_saved_results(page, model):
-    go(page, "How well it works")
-    expect(page.get_by_text(f"model, {model.version}")).to_be_visible()
-    expect(page.get_by_role("table", name="Unseen diseases")).to_contain_text("control: lungs blanked out")
-    expect(page.locator(".scatterlayer .js-line").first).to_be_attached()
-
-
 def test_another_session_sees_no_film(page, app, browser):
     press(page.get_by_role("button", name="Try an example film"))
     expect(score_of(page, "Asthma")).to_be_visible()

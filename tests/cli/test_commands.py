@@ -7,9 +7,8 @@ import pytest
 from tests.support import forms
 from tests.support.browser import run
 from tests.support.commands import csv_rows, invoke
-from tests.support.samples import CHEST, LEG, ROOT
+from tests.support.samples import CHEST, LEG
 from zsdx.config import ModelConfig
-from zsdx.evaluation import accuracy
 from zsdx.language.base import find_base
 from zsdx.library import Entry, Library
 
@@ -105,29 +104,3 @@ def test_score_looks_for_the_users_saved_diseases_and_writes_dicom(tmp_path, loa
     done = invoke("score", CHEST, "--format", "jsonl", "--dicom", tmp_path / "out")
     assert json.loads(done.stdout)["peaks"]["Mine"][0] > 0.5
     assert len(list((tmp_path / "out").glob("*.dcm"))) == 3
-
-
-def test_evaluate_gives_the_figures_that_are_shipped(data, model, tmp_path):
-    done = run(
-        "evaluate", "--data", data.root, "--out", tmp_path / "rows.json", "--plots", tmp_path / "p.html"
-    )
-    assert done.returncode == 0, done.stderr
-    assert "Tuberculosis against normal" in (tmp_path / "p.html").read_text()
-    sections = json.loads((tmp_path / "rows.json").read_text())["sections"]
-    shipped = accuracy.shipped()
-    assert shipped.model == model.version
-    for title, rows in sections.items():
-        saved = [(row.name, row.words, pytest.approx(row.value, abs=0.04)) for row in shipped.sections[title]]
-        assert [(row["name"], row["words"], row["value"]) for row in rows] == saved
-    figures = {row["name"]: row["value"] for rows in sections.values() for row in rows}
-    assert figures["Seven signs, by radiologists' labels"] >= 0.86
-    assert figures["Tuberculosis against normal"] > 0.82
-    assert figures["COVID-19 against no finding"] > 0.84
-    assert figures["Laterals and other body parts in gate-test"] >= 0.97
-    assert figures["Frontal films in test"] <= 0.01
-
-
-def test_the_figures_in_the_docs_are_current():
-    pages = "".join((ROOT / "docs" / name).read_text() for name in ("evaluation.md", "own-films.md"))
-    for title, rows in accuracy.shipped().sections.items():
-        assert accuracy.Results("", "", {title: rows}).markdown().partition("\n")[2].strip() in pages

@@ -16,7 +16,8 @@ DETECTION_COLUMNS = (
     "Measured on",
 )
 DETECTION_RULE = (
-    f"A disease counts as shown from a score of {SHOWN}, and Normal when it is the best fit. "
+    f"A disease counts as shown from a score of {SHOWN}, though it can be the best fit at less. "
+    "Normal counts when it is the best fit. "
     "A refused film counts as missed. A dash means that there were no such films."
 )
 TERM_COLUMNS = ("Measure", "Meaning")

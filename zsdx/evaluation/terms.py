@@ -80,7 +80,7 @@ class Section(StrEnum):
 INTRODUCTIONS: dict[str, str] = {
     Section.BUILT_IN: "Each built-in disease, in its own words, on the best-labelled films that there are "
     'for it. "Best fit" is first place in the differential, among the diseases that the app starts with. '
-    "Unseen films are from hospitals that gave no film to train on.",
+    "Unseen films are Cohen's and Shenzhen's.",
     Section.UNSEEN: "Diseases that no training film had, from a description alone. A control is a score that "
     "should do worse: if it does as well, the words did not earn the figure. Brixia is a radiologist's "
     "grade of severity in six zones.",

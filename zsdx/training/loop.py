@@ -1,6 +1,6 @@
 """The one training loop: seeded, resumable, with progress and weight averaging."""
 
-import os
+import io
 import time
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
@@ -14,6 +14,7 @@ from torch.nn.parallel import DistributedDataParallel
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from zsdx.progress import progress_bar
+from zsdx.saving import write_whole
 from zsdx.training.optimiser import Float32ForBfloat16, cosine_schedule, new_optimiser
 from zsdx.training.run import Run, ahead, rank, wait_for_all
 from zsdx.vision.precision import has_bfloat16
@@ -54,9 +55,9 @@ def _update_average(average: list[Tensor], current: list[Tensor], steps_done: Te
 
 
 def _save(checkpoint: Path, parts: Mapping[str, Any]) -> None:
-    partial = checkpoint.with_suffix(".partial")
-    torch.save({name: part.state_dict() for name, part in parts.items()}, partial)
-    os.replace(partial, checkpoint)
+    content = io.BytesIO()
+    torch.save({name: part.state_dict() for name, part in parts.items()}, content)
+    write_whole(checkpoint, content.getvalue())
 
 
 def _restore(checkpoint: Path, parts: Mapping[str, Any]) -> None:
