@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
 import zsdx
-from zsdx.cli import app
+from zsdx.cli import cli
 from zsdx.data.datasets import DataFolder
 from zsdx.evaluation import local, measures, notices
 from zsdx.evaluation.results import Results, Share
@@ -43,7 +43,7 @@ def test_every_section_is_measured_through_the_products_own_path(few, data, mode
     options = {"--data": few, "--descriptions": data.root.parent / "descriptions.toml"}
     options |= {"--out": few / "rows.json", "--plots": few / "plots.html"}
     done = CliRunner().invoke(
-        app, ["evaluate", *(str(part) for pair in options.items() for part in pair)], catch_exceptions=False
+        cli, ["evaluate", *(str(part) for pair in options.items() for part in pair)], catch_exceptions=False
     )
     results = Results.from_json((few / "rows.json").read_text("utf-8"))
     assert set(results.sections) == set(Section) - {Section.GENERALISED}
