@@ -42,9 +42,11 @@ def row(what, measure, *sizes):
 
 def on_the_command_line(root):
     def copies(count):
-        (folder := root / f"copies{count}").mkdir(exist_ok=True)
-        for number in range(count * (not any(folder.iterdir()))):
-            (folder / f"{number}.dcm").symlink_to(FILM)
+        folder = root / f"copies{count}"
+        if not folder.exists():
+            folder.mkdir()
+            for number in range(count):
+                (folder / f"{number}.dcm").symlink_to(FILM)
         return folder
 
     def report(count):

@@ -11,8 +11,8 @@ def test_it_opens_on_one_plain_screen_with_the_detail_a_click_away(page, model):
     go(page, "How well it works")
     found = accuracy.shipped().validated[0].found
     row = page.get_by_role("row", name="Alert: Possible pneumothorax")
-    expect(row).to_contain_text(f"{round(100 * found.count / found.of)} in 100 ({found.count} of {found.of})")
-    expect(page.get_by_text(re.compile("Unvalidated: Asthma"))).to_be_in_viewport(ratio=1)
+    expect(row).to_contain_text(f"{round(100 * found.count / found.of)} in 100 ({found.count}/{found.of})")
+    expect(page.get_by_text(re.compile("Unvalidated.*: Asthma"))).to_be_in_viewport(ratio=1)
     expect(page.get_by_role("table", name=tables.DETECTIONS)).to_be_in_viewport(ratio=1)
     expect(page.get_by_text(f"model, {model.version}")).to_be_in_viewport()
     assert not re.search("AUROC|AUSUC|Dice|gate-test", page.get_by_test_id("stMain").inner_text())

@@ -4,10 +4,9 @@ import csv
 
 import pytest
 from sklearn.metrics import roc_auc_score
-from typer.testing import CliRunner
 
 import zsdx
-from zsdx.cli import cli
+from tests.support.commands import invoke
 from zsdx.data.datasets import DataFolder
 from zsdx.evaluation import local, measures, notices
 from zsdx.evaluation.results import Results, Share
@@ -40,11 +39,8 @@ def test_every_section_is_measured_through_the_products_own_path(few, data, mode
         (local, "LEAST_FILMS", 34),
     ):
         monkeypatch.setattr(module, name, value)
-    options = {"--data": few, "--descriptions": data.root.parent / "descriptions.toml"}
-    options |= {"--out": few / "rows.json", "--plots": few / "plots.html"}
-    done = CliRunner().invoke(
-        cli, ["evaluate", *(str(part) for pair in options.items() for part in pair)], catch_exceptions=False
-    )
+    words, saved = data.root.parent / "descriptions.toml", ("--out", few / "rows.json")
+    done = invoke("evaluate", "--data", few, "--descriptions", words, *saved, "--plots", few / "plots.html")
     results = Results.from_json((few / "rows.json").read_text("utf-8"))
     assert set(results.sections) == set(Section) - {Section.GENERALISED}
     assert "| - control: lungs blanked out | AUROC |" in done.stdout

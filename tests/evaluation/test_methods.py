@@ -1,13 +1,17 @@
 """Each method, on a small problem whose answer is known."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pytest
 import torch
 
+from zsdx.errors import DataError
+from zsdx.evaluation import measures
 from zsdx.evaluation.methods import METHODS, comparison
 from zsdx.evaluation.methods.problem import Problem
+from zsdx.signs import Vocabulary
 
 NEW = [(0, 1), (2, 3), (4, 5)]
 
@@ -39,11 +43,17 @@ def test_a_description_becomes_attributes(model):
 
 
 def test_the_comparison_has_a_row_for_each_method(model, data, monkeypatch):
-    monkeypatch.setattr(model.text, "untaught", frozenset({"pulmonary edema"}))
-    monkeypatch.setattr(comparison, "_MOST_PER_CLASS", 12)
-    few = type(data)(data.root, data.split("train") + data.split("val", "test")[::8])
     words = dict(zip(comparison.WITHHELD, ("Haze", "Consolidation", "Big lungs", "Scarring"), strict=True))
-    table = comparison.compare(model, few, words, comparison.named(["eszsl"]))
+    with pytest.raises(DataError, match="not trained with --withhold"):
+        comparison.compare(model, data, words, METHODS)
+    signs = tuple(replace(sign, trained=sign.name != "pulmonary edema") for sign in model.vocabulary)
+    withheld = replace(model, scorer=replace(model.scorer, vocabulary=Vocabulary(signs)))
+    monkeypatch.setattr(measures, "_DRAWS", 20)
+    monkeypatch.setattr(comparison, "_MOST_PER_CLASS", 8)
+    few = type(data)(data.root, data.split("train") + data.split("val", "test")[::12])
+    table = comparison.compare(withheld, few, words, comparison.named(["eszsl"]))
     rows = [line.strip("| ").split(" | ") for line in table.splitlines()[2:]]
     assert [row[0] for row in rows] == [comparison.OURS, "ESZSL"]
-    assert all(0.55 < float(row[2]) < 1 for row in rows)
+    ours, theirs = (float(row[2]) for row in rows)
+    assert ours > 0.68
+    assert theirs > 0.55

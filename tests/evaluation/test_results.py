@@ -25,7 +25,7 @@ def test_results_come_back_from_their_file():
     assert again == results
     assert again.sections["S"][1].level is Level.CONTROL
     assert tables.detection_rows(again, tables.per_hundred) == [
-        ("A", "25 in 100 (1 of 4)", "–", "0 in 100 (0 of 2)", "NIH")
+        ("A", "25\xa0in\xa0100 (1/4)", "–", "0\xa0in\xa0100 (0/2)", "NIH")
     ]
     assert again.unvalidated == ["B"]
 

@@ -16,15 +16,17 @@ DETECTION_COLUMNS = (
     "Measured on",
 )
 DETECTION_RULE = (
-    f"A disease counts as shown from a score of {SHOWN}, though it can be the best fit at less. "
-    "Normal counts when it is the best fit. "
-    "A refused film counts as missed. A dash means that there were no such films."
+    f"A disease counts as flagged from a score of {SHOWN}, though it can be the best fit at less. "
+    "Normal counts when it is the best fit, so its false flags are missed disease. "
+    "Brackets count films, and a refused film counts as missed. A dash means that there were no such films."
 )
 TERM_COLUMNS = ("Measure", "Meaning")
 
 
 def per_hundred(share: Share) -> str:
-    return f"{100 * share.value:.0f} in 100 ({share.count} of {share.of})"
+    """A narrow table breaks it only before the bracket."""
+    rate = f"{100 * share.value:.0f} in 100".replace(" ", "\N{NO-BREAK SPACE}")
+    return f"{rate} ({share.count}/{share.of})"
 
 
 def detection_rows(results: Results, spell: Callable[[Share], str] = str) -> list[tuple[str, ...]]:
@@ -39,8 +41,8 @@ def detection_rows(results: Results, spell: Callable[[Share], str] = str) -> lis
 
 
 def unvalidated(results: Results) -> str:
-    names = ", ".join([*results.unvalidated, "and any disease that you describe yourself"])
-    return f"Unvalidated: {names}. No labelled film has tested these, so their accuracy is unknown."
+    names = ", ".join([*results.unvalidated, "and your own diseases"])
+    return f"Unvalidated, for lack of labelled films: {names}."
 
 
 def introduction(results: Results, title: str) -> str:

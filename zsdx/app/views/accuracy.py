@@ -8,8 +8,8 @@ from zsdx.evaluation import accuracy, plots, tables
 from zsdx.evaluation.results import Results, warnings
 
 _SOURCES = (
-    "NIH is the US hospital whose other patients trained the model. Cohen is a collection from journals, and "
-    "Shenzhen a Chinese hospital. Expect other figures on your own films: the Check page measures them."
+    "NIH is the US hospital whose other patients trained the model, RSNA a society of radiologists, Cohen a "
+    "collection from journals, and Shenzhen a Chinese hospital. Your films will differ: Check measures them."
 )
 _CURVE_PIXELS = 290
 
