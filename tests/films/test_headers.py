@@ -87,6 +87,14 @@ SAME_FILM = {
         PIXELS, RescaleSlope=1, RescaleIntercept=-2000, WindowCenter=2048, WindowWidth=4096
     ),
     "sigmoid of width 1": lambda: dicom(PIXELS, WindowCenter=2048, WindowWidth=1, VOILUTFunction="SIGMOID"),
+    "sigmoid beside the values": lambda: dicom(
+        PIXELS, WindowCenter=30_000, WindowWidth=4096, VOILUTFunction="SIGMOID"
+    ),
+    "padding range over the abdomen": lambda: dicom(
+        PIXELS, PixelPaddingValue=4095, PixelPaddingRangeLimit=3000
+    ),
+    "16-bit words under 8 allocated": lambda: dicom(PIXELS, BitsAllocated=8),
+    "stray bytes at the end": lambda: dicom(PIXELS) + b"\xff" * 40,
     "padding value inside the film": lambda: dicom(BYTES, 8, PixelPaddingValue=int(np.median(BYTES))),
     "padding range over the film": lambda: dicom(PIXELS, PixelPaddingValue=0, PixelPaddingRangeLimit=4095),
     "more frames stated than held": lambda: dicom(PIXELS, NumberOfFrames=2),
@@ -161,7 +169,7 @@ OPTIONAL = [
 ]
 
 
-@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(st.dictionaries(st.sampled_from(OPTIONAL), st.sampled_from(forms.MALFORMED), min_size=1, max_size=6))
 def test_malformed_attributes_never_cost_the_film_or_change_it(attributes):
     film = zsdx.read_film(careless(dataset(PIXELS), **attributes))

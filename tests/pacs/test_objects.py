@@ -113,7 +113,12 @@ def test_a_film_of_any_class_is_cited_by_that_class(sop_class, masses, tmp_path)
 
 @pytest.mark.parametrize("character_set", [b"ISO_IR 100", b"", b"ISO_IR 192", b"GBK", b"no such set"])
 def test_text_keeps_its_bytes_whatever_character_set_is_named(character_set, reading):
-    text = {"PatientName": "林秋禾".encode("gbk"), "PatientID": b"4041\\24", "StudyDescription": b"PA\\LAT"}
+    text = {
+        "PatientName": "林秋禾".encode("gbk"),
+        "ReferringPhysicianName": "高橋".encode("shift_jis"),
+        "PatientID": b"4041\\24",
+        "StudyDescription": b"PA\\LAT",
+    }
     for each in opened(export(reading, source(SpecificCharacterSet=character_set, **text))):
         assert {keyword: each.get_item(keyword).value.strip() for keyword in text} == text
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from pydicom import uid
 
+from zsdx.films.contrast import centre, sample
 from zsdx.films.decoding import Decoded
-from zsdx.films.film import centre, sample
 from zsdx.films.header import Header
 from zsdx.notices import Notice, NoticeKind
 
@@ -41,9 +41,11 @@ def _stated(header: Header, decoded: Decoded, middle: np.ndarray) -> BitLayout:
     if not 1 < bits <= decoded.precision or may_overshoot:
         return BitLayout(decoded.precision, is_signed)
     shift = header.integer("HighBit") + 1 - bits
-    whole = BitLayout(decoded.precision, is_signed).values(middle).astype(float)
-    is_shifted = 0 < shift <= decoded.precision - bits and np.abs(whole).max() >= 2**bits
-    return BitLayout(bits, is_signed, shift if is_shifted else 0)
+    if 0 < shift <= decoded.precision - bits:
+        # Careless writers give the word's top bit, though the values lie at its bottom.
+        whole = BitLayout(decoded.precision, is_signed).values(middle).astype(float)
+        return BitLayout(bits, is_signed, shift if np.abs(whole).max() >= 2**bits else 0)
+    return BitLayout(bits, is_signed)
 
 
 def _share_of_steps(layout: BitLayout, middle: np.ndarray) -> float:
@@ -54,7 +56,7 @@ def _share_of_steps(layout: BitLayout, middle: np.ndarray) -> float:
 
 def bit_layout(header: Header, decoded: Decoded) -> tuple[BitLayout, list[Notice]]:
     """The header's, unless it makes the values wrap around and another does not."""
-    middle = centre(sample(decoded.words))
+    middle = centre(sample(decoded.words))[::2]
     stated = _stated(header, decoded, middle)
     if (steps := _share_of_steps(stated, middle)) > _MOST_STEPS:
         others = [

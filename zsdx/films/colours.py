@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from zsdx.errors import FilmError
-from zsdx.films.film import sample, to_bytes
+from zsdx.films.contrast import sample, to_bytes
 from zsdx.heat_scale import COLOURS
 from zsdx.notices import Notice, NoticeKind
 
@@ -71,8 +71,7 @@ def _judge(name: str, image: Image.Image) -> list[Notice]:
 def to_grey(name: str, image: Image.Image) -> tuple[NDArray[np.uint8], list[Notice]]:
     """One grey channel. A tinted film passes; a heatmap or a picture of many hues does not."""
     if image.mode in ("I", "F") or image.mode.startswith("I;16"):
-        levels = np.asarray(image)
-        return to_bytes(levels, sample(levels)), []
+        return to_bytes(np.asarray(image)), []
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
     if image.mode == "L":
@@ -86,10 +85,9 @@ def from_channels(channels: np.ndarray) -> Image.Image:
 
     Headers often misname the colour space. Only in YCbCr does the first channel hold most of the contrast.
     """
-    first, *others = sample(channels).std(axis=(0, 1))
+    first, *others = sample(channels)[::3, ::3].std(axis=(0, 1))
     is_ycbcr = max(others) < first / 2
     if channels.itemsize > 1:
-        levels = channels[..., 0] if is_ycbcr else channels
-        return Image.fromarray(to_bytes(levels, sample(levels)))
+        return Image.fromarray(to_bytes(channels[..., 0] if is_ycbcr else channels))
     rows, columns, _ = channels.shape
     return Image.frombytes("YCbCr" if is_ycbcr else "RGB", (columns, rows), channels.tobytes())

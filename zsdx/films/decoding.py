@@ -46,7 +46,8 @@ def _is_subsampled(header: Header, channels: int) -> bool:
 def _by_pydicom(header: Header, syntax: uid.UID, keyword: str, channels: int, bits: int) -> Decoded:
     """pydicom is given the layout outright, since it would fail on any malformed attribute."""
     is_subsampled = _is_subsampled(header, channels) and not syntax.is_compressed
-    layout: dict[str, Any] = {
+    options: dict[str, Any] = {
+        "view_only": True,
         "rows": header.integer("Rows"),
         "columns": header.integer("Columns"),
         "number_of_frames": 1,
@@ -60,7 +61,7 @@ def _by_pydicom(header: Header, syntax: uid.UID, keyword: str, channels: int, bi
         "pixel_vr": getattr(header.element(keyword), "VR", None),
     }
     words, _ = get_decoder(syntax).as_array(
-        header.stored(keyword), index=0, validate=False, raw=True, view_only=True, **layout
+        header.stored(keyword), index=0, validate=False, raw=True, **options
     )
     return Decoded(words.astype(words.dtype.newbyteorder("="), copy=False), bits)
 
@@ -79,10 +80,12 @@ def _uncompressed(name: str, header: Header, keyword: str) -> Decoded:
     if bits == held_bits == 12:
         return _packed(data, rows, columns)
     if bits == 1:
+        _check_frames(name, header, held_bits)
         raise FilmError(name, "The picture has only black and white. Export it in full greyscale.")
     if held_bits == bits:
         channels = 1
-    if bits not in _WORD_BITS or header.integer("BitsStored") <= held_bits < bits:
+    stored = header.integer("BitsStored")
+    if bits not in _WORD_BITS or stored <= held_bits < bits or bits < stored <= held_bits:
         bits = held_bits // channels
     frame_bits = bits * (2 if _is_subsampled(header, channels) else channels)
     if bits not in _WORD_BITS or held_bits < frame_bits:
@@ -117,7 +120,8 @@ def _compressed(name: str, header: Header) -> Decoded:
         raise ValueError("The pixel data does not start as a picture does.")
     if syntax in uid.MPEGTransferSyntaxes:
         raise FilmError(name, "This is a video. Export the one frontal film.")
-    raise FilmError(name, f"Its compression ({syntax.name}) cannot be read. Export it uncompressed.")
+    method = syntax.name if syntax.keyword else "a maker's own"
+    raise FilmError(name, f"Its compression ({method}) cannot be read. Export it uncompressed.")
 
 
 def decode(name: str, header: Header) -> Decoded:

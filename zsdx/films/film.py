@@ -122,29 +122,3 @@ def shrink(pixels: NDArray[np.uint8], aspect: float = 1.0) -> NDArray[np.uint8]:
     scale = min(1, KEPT_SIDE / max(width, height))
     size = (max(1, round(width * scale)), max(1, round(height * scale)))
     return cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC)
-
-
-def sample(values: np.ndarray) -> np.ndarray:
-    """Enough of a picture's pixels to judge its range by."""
-    step = max(1, max(values.shape) // 320)
-    return values[::step, ::step]
-
-
-def centre(values: np.ndarray) -> np.ndarray:
-    """The middle half of each side, which on a chest film is clear of borders and lettering."""
-    rows, columns = (side // 4 for side in values.shape)
-    return values[rows : len(values) - rows, columns : values.shape[1] - columns]
-
-
-def to_bytes(levels: np.ndarray, typical: np.ndarray) -> NDArray[np.uint8]:
-    """Levels of unknown range as 0 to 255, spread over the range of the `typical` ones.
-
-    The two extreme levels do not count: they are usually labels, borders or dead pixels.
-    """
-    typical = typical[np.isfinite(typical)]
-    if not typical.size:
-        return np.zeros(levels.shape, np.uint8)
-    inner = typical[(typical > typical.min()) & (typical < typical.max())]
-    low, high = np.percentile(inner if inner.size else typical, [0.02, 99.98]).astype(np.float32)
-    scaled = (levels.astype(np.float32) - low) * (255 / (high - low or 1)) + 0.5
-    return np.clip(np.nan_to_num(scaled, copy=False), 0, 255).astype(np.uint8)

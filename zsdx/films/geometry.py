@@ -104,7 +104,7 @@ def oriented(header: Header, film: Film) -> Film:
         done = "is stored turned, so it was turned upright."
     righted = replace(
         film,
-        pixels=np.ascontiguousarray(np.flip(pixels, flips)),
+        pixels=np.ascontiguousarray(np.flip(pixels, tuple(flips))),
         as_stored=film.with_notice(_ignored("orientation")),
     )
     return righted.with_notice(Notice(NoticeKind.HEADER, f"The DICOM header says that the film {done}"))

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zsdx.films.bits import BitLayout
-from zsdx.films.film import centre, sample, to_bytes
+from zsdx.films.contrast import Histogram, centre, sample, to_bytes
 from zsdx.films.header import Header
 from zsdx.films.kind import is_for_processing
 from zsdx.films.lookup import LookupTable
@@ -20,7 +20,7 @@ from zsdx.films.lookup import LookupTable
 Step = Callable[[np.ndarray], np.ndarray]
 Mask = NDArray[np.bool_]
 
-_QUANTILES = 25
+_QUANTILES = np.linspace(0.02, 0.98, 25)
 _LEAST_KEPT = 0.7
 
 
@@ -36,7 +36,7 @@ def _first_fit(steps: Iterable[Step], quantiles: np.ndarray) -> Step:
     return next(fitting, np.asarray)
 
 
-def _tables(header: Header, keyword: str, is_signed: bool) -> Iterator[Step]:
+def _tables(header: Header, keyword: str, is_signed: bool) -> Iterator[LookupTable]:
     for item in header.items(keyword):
         if table := LookupTable.read(item, "LUTDescriptor", "LUTData", is_signed):
             yield table
@@ -53,32 +53,41 @@ def _sigmoid(middle: float, width: float, values: np.ndarray) -> np.ndarray:
     return np.tanh(2 * (values - middle) / width)
 
 
-def _is_beside(low: float, high: float, quantiles: np.ndarray, typical: np.ndarray) -> bool:
-    """Whether a window cuts into the chest at one end while much of its other end is empty."""
-    spare = (high - low) / 5
-    return bool(
-        (low > quantiles.min() and high - spare > typical.max())
-        or (high < quantiles.max() and low + spare < typical.min())
-    )
-
-
-def _voi_steps(header: Header, is_signed: bool, quantiles: np.ndarray, typical: np.ndarray) -> Iterator[Step]:
-    yield from _tables(header, "VOILUTSequence", is_signed or typical.min() < 0)
+def _voi_ranges(header: Header, is_signed: bool) -> Iterator[tuple[float, float, Step]]:
+    """Each VOI step that the header offers, after the lowest and the highest value that it is meant for."""
+    for table in _tables(header, "VOILUTSequence", is_signed):
+        yield table.first, table.first + len(table.entries), table
     if is_for_processing(header) and header.term("PixelIntensityRelationship") == "LIN":
-        yield lambda dose: np.log(np.maximum(dose, 1))  # a film shows attenuation
+        yield -np.inf, np.inf, lambda dose: np.log(np.maximum(dose, 1))  # a film shows attenuation
+    is_sigmoid = header.term("VOILUTFunction") == "SIGMOID"
     for middle, width in zip(header.numbers("WindowCenter"), header.numbers("WindowWidth"), strict=False):
-        low, high = middle - width / 2, middle + width / 2
-        if width > 0 and header.term("VOILUTFunction") == "SIGMOID":
-            yield partial(_sigmoid, middle, width)
-        elif width > 0 and not _is_beside(low, high, quantiles, typical):
-            yield partial(np.clip, a_min=low, a_max=high)
+        if width > 0:
+            low, high = middle - width / 2, middle + width / 2
+            clipped = partial(np.clip, a_min=low, a_max=high)
+            yield low, high, partial(_sigmoid, middle, width) if is_sigmoid else clipped
 
 
-def _surrounds_picture(padding: Mask) -> bool:
-    """True padding reaches in from the edges. A value that the film itself uses lies in islands."""
+def _voi_steps(header: Header, is_signed: bool, quantiles: np.ndarray, levels: np.ndarray) -> Iterator[Step]:
+    """All but those that cut into the chest at one end while much of their other end is empty."""
+    for low, high, step in _voi_ranges(header, is_signed or levels.min() < 0):
+        spare = (high - low) / 5
+        is_too_high = low > quantiles.min() and high - spare > levels.max()
+        is_too_low = high < quantiles.max() and low + spare < levels.min()
+        if not is_too_high and not is_too_low:
+            yield step
+
+
+def _surrounds_picture(values: np.ndarray, padding: Mask) -> bool:
+    """True padding reaches in from the edges, and is flat if it comes near the middle.
+
+    Values that the film itself uses lie in islands, or shade across the chest.
+    """
+    if not padding.any():
+        return True
     _, regions = cv2.connectedComponents(np.pad(padding, 1, constant_values=True).astype(np.uint8))
     islands = padding & (regions[1:-1, 1:-1] != regions[0, 0])
-    return bool(islands.sum() <= padding.sum() / 10 and centre(padding).mean() < 0.5)
+    in_middle = centre(values)[centre(padding)]
+    return bool(islands.sum() <= padding.sum() / 10 and not (in_middle.size and np.ptp(in_middle)))
 
 
 def _padding(header: Header, is_signed: bool, values: np.ndarray) -> Callable[[np.ndarray], Mask]:
@@ -93,7 +102,9 @@ def _padding(header: Header, is_signed: bool, values: np.ndarray) -> Callable[[n
         return (values >= min(ends)) & (values <= max(ends))
 
     return (
-        is_padding if ends and _surrounds_picture(is_padding(values)) else partial(np.zeros_like, dtype=bool)
+        is_padding
+        if ends and _surrounds_picture(values, is_padding(values))
+        else partial(np.zeros_like, dtype=bool)
     )
 
 
@@ -101,27 +112,28 @@ def displayed(header: Header, words: np.ndarray, layout: BitLayout, shown: Mask 
     """Stored words as a viewer shows them, with padding black. Only those `shown` set the contrast."""
     values = layout.values(sample(words))
     is_padding = _padding(header, layout.is_signed, values)
-    counted = np.isfinite(values) & ~is_padding(values) & (True if shown is None else sample(shown))
-    if not counted.any():
+    counted = ~is_padding(values) if shown is None else ~is_padding(values) & sample(shown)
+    typical, chest = Histogram.of(values[counted]), Histogram.of(centre(values)[centre(counted)])
+    if not typical.levels.size:
         return np.zeros(words.shape, np.uint8)
-    # The steps are tried on a few quantiles of the chest, and the contrast is set by the extremes of all.
-    typical, chest = np.sort(values[counted]).astype(float), np.sort(centre(values)[centre(counted)])
-    ordered = chest if chest.size else typical
-    quantiles = ordered[((np.arange(_QUANTILES) + 0.5) * len(ordered) / _QUANTILES).astype(int)].astype(float)
+    quantiles = (chest if chest.levels.size else typical).quantiles(_QUANTILES)
 
     modality = _first_fit(_modality_steps(header, layout.is_signed), quantiles)
-    typical, quantiles = modality(typical), modality(quantiles)
-    voi = _first_fit(_voi_steps(header, layout.is_signed, quantiles, typical), quantiles)
+    levels, quantiles = modality(typical.levels), modality(quantiles)
+    voi = _first_fit(_voi_steps(header, layout.is_signed, quantiles, levels), quantiles)
     is_inverted = (
         header.term("PhotometricInterpretation") == "MONOCHROME1"
         or header.term("PresentationLUTShape") == "INVERSE"
     )
-    sign = -1 if is_inverted else 1
-    typical = sign * voi(typical)
+
+    def brightness(values: np.ndarray) -> np.ndarray:
+        return -voi(modality(values)) if is_inverted else voi(modality(values))
+
+    typical = typical.through(brightness)
 
     def greys(some: np.ndarray) -> NDArray[np.uint8]:
         values = layout.values(some).astype(float)
-        return to_bytes(np.where(is_padding(values), np.nan, sign * voi(modality(values))), typical)
+        return to_bytes(np.where(is_padding(values), np.nan, brightness(values)), typical)
 
     if words.itemsize > 2:
         return np.vstack([greys(rows) for rows in np.array_split(words, 16)])

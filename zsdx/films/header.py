@@ -8,16 +8,18 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-import pydicom
 from pydicom import Dataset
 from pydicom.datadict import tag_for_keyword
 from pydicom.dataelem import DataElement, RawDataElement
-from pydicom.filereader import read_dataset, read_preamble
+from pydicom.filereader import read_dataset, read_partial, read_preamble
 from pydicom.multival import ConstrainedList
+from pydicom.tag import BaseTag
 from pydicom.uid import UID, DeflatedExplicitVRLittleEndian
 
 from zsdx.errors import FilmError
 from zsdx.films.film import MAX_BYTES
+
+_PIXEL_GROUP = 0x7FE0
 
 Key = str | int
 """An attribute's keyword or tag."""
@@ -40,12 +42,14 @@ class Header:
         return self._as_read.get(_tag(key))
 
     def _values(self, key: Key) -> list[Any]:
-        if (tag := _tag(key)) in self._as_read:
-            for dataset in self.datasets:
-                with suppress(Exception):  # pydicom raises many kinds of error on a malformed value
-                    if not (element := dataset[tag]).is_empty:
-                        value = element.value
-                        return list(value) if isinstance(value, ConstrainedList | list) else [value]
+        if (tag := _tag(key)) not in self._as_read:
+            return []
+        for dataset in self.datasets:
+            with suppress(Exception):  # pydicom raises many kinds of error on a malformed value
+                value = dataset[BaseTag(tag)].value
+                values = list(value) if isinstance(value, ConstrainedList | list) else [value]
+                if values not in ([], [None], [""]):
+                    return values
         return []
 
     def texts(self, key: Key) -> list[str]:
@@ -122,7 +126,9 @@ class Header:
     def read(cls, name: str, data: bytes, stop_before_pixels: bool = False) -> "Header":
         data = data.removeprefix(b"DICM")
         _check_inflated(name, data)
-        dataset = pydicom.dcmread(io.BytesIO(data), force=True, stop_before_pixels=stop_before_pixels)
+        # Nothing after the pixels is needed, and stray bytes there would make pydicom drop the whole file.
+        end = _PIXEL_GROUP if stop_before_pixels else _PIXEL_GROUP + 1
+        dataset = read_partial(io.BytesIO(data), lambda tag, *_: tag >> 16 >= end, force=True)
         return cls(dataset, *cls(dataset)._functional_groups(), dataset.file_meta)
 
 

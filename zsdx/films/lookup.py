@@ -17,9 +17,9 @@ class LookupTable:
 
     @classmethod
     def read(cls, header: Header, descriptor: str, data: str, is_signed: bool) -> "LookupTable | None":
-        """None if it is malformed, or lacks more than a few of the entries that it declares."""
+        """None if it is malformed."""
         numbers, entries = header.numbers(descriptor), header.words(data)
-        if len(numbers) < 2:
+        if len(numbers) < 2 or len(entries) < 2:
             return None
         count, first = (int(number) % 2**16 for number in numbers[:2])
         count = count or 2**16
@@ -28,9 +28,11 @@ class LookupTable:
             halves = entries.astype("<u2").view("u1")[:count]
             if numbers[2:] == [8] or np.abs(np.diff(halves.astype(int))).sum() < 2 * 256:
                 entries = halves
-        if len(entries) < 0.99 * count:
-            return None
-        return cls(entries.astype(float), first - 2**16 if is_signed and first >= 2**15 else first)
+        # A table that is shorter than it declares carries on as it was going, rather than going flat.
+        curve = np.pad(
+            entries.astype(float), (0, max(count - len(entries), 0)), "reflect", reflect_type="odd"
+        )
+        return cls(curve, first - 2**16 if is_signed and first >= 2**15 else first)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         return self.entries.take(np.nan_to_num(np.rint(values) - self.first).astype(int), mode="clip")

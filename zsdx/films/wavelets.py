@@ -7,7 +7,8 @@ import numpy as np
 from PIL import Image
 from pydicom import uid
 
-from zsdx.films.film import HALVED_SIDE, sample
+from zsdx.films.contrast import sample
+from zsdx.films.film import HALVED_SIDE
 from zsdx.films.header import Header
 from zsdx.films.streams import Stream
 from zsdx.parallel import THREADS

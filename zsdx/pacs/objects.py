@@ -15,11 +15,10 @@ from pydicom.sr.coding import Code
 from zsdx import __version__
 from zsdx.config import DISCLAIMER
 from zsdx.errors import ExportError
-from zsdx.films import Film
 from zsdx.films.kind import MANUFACTURER
 from zsdx.films.quiet import QUIET
 from zsdx.pacs.capture import capture, sides_are_known
-from zsdx.pacs.study import EMPTY_IF_UNKNOWN, join_study, source_reference
+from zsdx.pacs.study import join_study, source_reference, stand_in
 from zsdx.reports import wording
 from zsdx.reports.pdf import pdf_report
 from zsdx.scoring.reading import Reading
@@ -86,7 +85,7 @@ def _picture(reading: Reading) -> Dataset:
         **_series(1, "heatmap", reading),
     )
     if not sides_are_known(reading):
-        picture.PatientOrientation = None
+        picture.PatientOrientation = []
     picture.ImageType = ["DERIVED", "SECONDARY"]
     picture.BodyPartExamined, picture.BurnedInAnnotation = "CHEST", "YES"
     if reference := source_reference(reading.film):
@@ -138,15 +137,6 @@ def _cited(reference: Dataset) -> hd.sr.ContentItem:
     )
 
 
-def _evidence(film: Film) -> Dataset:
-    """A stand-in for the film's header, which highdicom would fail on if it were at all unusual."""
-    evidence = Dataset()
-    evidence.update(dict(film.study))
-    evidence.update(dict.fromkeys(EMPTY_IF_UNKNOWN))
-    evidence.SOPClassUID = uid.SecondaryCaptureImageStorage
-    return evidence
-
-
 def _structured(reading: Reading, opinion: wording.Opinion) -> Dataset:
     def number(name: Code, value: float) -> hd.sr.ContentItem:
         return hd.sr.NumContentItem(name, round(value, 4), codes.UCUM.NoUnits, relationship_type="CONTAINS")
@@ -173,7 +163,7 @@ def _structured(reading: Reading, opinion: wording.Opinion) -> Dataset:
         _text(codes.DCM.Comment, f"{DISCLAIMER} {wording.NUMBERS} {wording.LIMITS}"),
     ]
     report = hd.sr.ComprehensiveSR(
-        [_evidence(reading.film)],
+        [stand_in(reading.film)],
         _container(Code("18748-4", "LN", "Diagnostic Imaging Report"), content, root=True),
         is_complete=True,
         coding_schemes=[hd.coding_schemes.CodingSchemeIdentificationItem(_SCHEME, "zsdx")],

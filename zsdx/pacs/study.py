@@ -8,12 +8,12 @@ from datetime import datetime
 from pydicom import Dataset, config
 from pydicom.charset import convert_encodings, decode_bytes, encode_string, python_encoding
 from pydicom.datadict import dictionary_VR
-from pydicom.uid import UID
+from pydicom.uid import UID, SecondaryCaptureImageStorage
 from pydicom.valuerep import CUSTOMIZABLE_CHARSET_VR, PN_DELIMS, TEXT_VR_DELIMS, validate_value
 
 from zsdx.films.film import Film, StoredAttributes
 
-EMPTY_IF_UNKNOWN = (
+_EMPTY_IF_UNKNOWN = (
     *("PatientName", "PatientID", "PatientBirthDate", "PatientSex"),
     *("StudyID", "StudyDate", "StudyTime", "AccessionNumber", "ReferringPhysicianName"),
 )
@@ -26,6 +26,7 @@ _ALLOWED = {
     "LongitudinalTemporalInformationModified": "UNMODIFIED|MODIFIED|REMOVED",
     "TimezoneOffsetFromUTC": r"[+-](0\d|1[0-4])[0-5]\d",
 }
+_CONTROL_CHARACTERS = set(map(chr, range(32))) - {"\x1b"}  # an escape switches character sets
 _UTF8, _LATIN_1 = "ISO_IR 192", "ISO_IR 100"
 
 
@@ -37,6 +38,15 @@ def source_reference(film: Film) -> Dataset | None:
     reference = Dataset()
     reference.ReferencedSOPClassUID, reference.ReferencedSOPInstanceUID, _ = uids
     return reference
+
+
+def stand_in(film: Film) -> Dataset:
+    """A plain header with the film's UIDs. highdicom would fail on the real one if it were at all unusual."""
+    header = Dataset()
+    for keyword in (*_EMPTY_IF_UNKNOWN, *film.study):
+        setattr(header, keyword, film.study.get(keyword))
+    header.SOPClassUID = SecondaryCaptureImageStorage
+    return header
 
 
 def _character_set(stored: StoredAttributes) -> list[str]:
@@ -60,8 +70,8 @@ def _decoded(keyword: str, value: bytes, encodings: list[str]) -> str:
 
 def _is_valid(keyword: str, text: str) -> bool:
     representation = dictionary_VR(keyword)
-    is_free_text = representation in ("LT", "UT")
-    if not (re.sub(r"[\r\n]", "", text) if is_free_text else text).replace("\u3000", " ").isprintable():
+    controls = set(text) & _CONTROL_CHARACTERS
+    if controls - set("\r\n" if representation in ("LT", "UT") else ""):
         return False
     if "\\" in text and representation not in CUSTOMIZABLE_CHARSET_VR:
         return False
@@ -104,7 +114,8 @@ def _date_in_zone(dataset: Dataset) -> None:
     now = datetime.now(datetime.strptime(offset, "%z").tzinfo if offset else None)
     for event in ("InstanceCreation", "Content"):
         if f"{event}Date" in dataset:
-            dataset.update({f"{event}Date": f"{now:%Y%m%d}", f"{event}Time": f"{now:%H%M%S}"})
+            setattr(dataset, f"{event}Date", f"{now:%Y%m%d}")
+            setattr(dataset, f"{event}Time", f"{now:%H%M%S}")
 
 
 def join_study(dataset: Dataset, film: Film) -> None:
@@ -120,7 +131,8 @@ def join_study(dataset: Dataset, film: Film) -> None:
         _can_write(text, encodings) for text in _texts(dataset)
     )
     dataset.SpecificCharacterSet = terms if keep_bytes else _UTF8
-    dataset.update(dict.fromkeys(EMPTY_IF_UNKNOWN))
+    for keyword in _EMPTY_IF_UNKNOWN:
+        setattr(dataset, keyword, None)
     dataset.update(_copied(film.shared_attributes, encodings, keep_bytes))
     if dataset.get("PatientIdentityRemoved") == "YES" and "DeidentificationMethodCodeSequence" not in dataset:
         dataset.setdefault("DeidentificationMethod", "Not stated in the source image")
