@@ -77,7 +77,7 @@ def test_upload_to_scores_heatmap_and_report(page, app, reading):
     assert [url for url in requests if not url.startswith((app[0], "data:", "blob:"))] == []
 
 
-def test_the_viewer(page, reading):
+def test_the_viewer(page):
     double_click(page, "Try an example film")
     sliders = [page.get_by_role("slider", name=name) for name in ("Opacity", "Level", "Window")]
     assert [slider.input_value() for slider in sliders] == ["100", "128", "256"]
@@ -85,8 +85,7 @@ def test_the_viewer(page, reading):
 
     click(page, "Choose diseases")
     chosen = page.get_by_test_id("stMultiSelect")
-    for name in reading.scores:
-        expect(chosen).to_contain_text(name)
+    expect(chosen.get_by_role("button", name="Remove ")).to_have_count(9)
     press(chosen.get_by_role("button", name="Remove Pneumonia"))
     expect(score_of(page, "Pneumonia")).to_have_count(0)
     expect(score_of(page, "Asthma")).to_be_attached()

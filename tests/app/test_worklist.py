@@ -48,7 +48,7 @@ def test_a_film_uploaded_again_is_opened_and_not_added(worklist, model, films):
 
 
 def test_a_refused_film_is_listed_once_and_not_again_after_it_is_overruled(worklist, model, chest):
-    lateral = replace(chest, view="LL")
+    lateral = replace(chest, view="LATERAL")
     upload(worklist, model, lateral, lateral)
     [refusal] = worklist.refusals
     worklist.overrule(model, refusal)

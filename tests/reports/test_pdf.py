@@ -60,11 +60,8 @@ def test_text_stays_text(model, seen):
 def test_names_are_written_as_people_write_them_in_embedded_fonts(stored, shown, brief):
     pdf = zsdx.pdf_report([with_film(brief, identity=Identity(stored))])
     assert f"Film 1 · {shown}" in text_of(pdf)
-    used = []
-    PdfReader(io.BytesIO(pdf)).pages[0].extract_text(
-        visitor_text=lambda text, _, __, font, size: used.append(font) if text.strip() else None
-    )
-    assert all("/FontFile2" in font["/FontDescriptor"] for font in used)
+    fonts = PdfReader(io.BytesIO(pdf)).pages[0]["/Resources"]["/Font"]
+    assert {"/FontFile2" in fonts[name]["/FontDescriptor"] for name in fonts} == {True}
 
 
 def test_each_page_names_its_own_patient(model, seen):
@@ -76,7 +73,9 @@ def test_each_page_names_its_own_patient(model, seen):
 
 
 def test_the_summary_has_the_warnings_and_the_refused_files(model, chest, brief):
-    [lateral] = model.read([model.see(replace(chest, view="LL"), any_view=True)], brief.diseases.values())
+    [lateral] = model.read(
+        [model.see(replace(chest, view="LATERAL"), any_view=True)], brief.diseases.values()
+    )
     [warning] = [note for note in lateral.notes if note.kind is NoticeKind.OVERRULED]
     refused = [zsdx.FilmError("knee.dcm", "This is not a frontal chest X-ray.")]
     summary = pages_of(zsdx.pdf_report([brief, lateral], refused=refused))[0]

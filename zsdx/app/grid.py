@@ -36,8 +36,8 @@ def _columns(pairs: Pairs) -> list[Column]:
         for item, reading in pairs
     ]
     columns = [
-        Column("Patient", patients, Sort(By.PATIENT), "words"),
         Column("Alert", ["\n".join(reading.alerts) for reading in readings], Sort(By.URGENCY), "urgent"),
+        Column("Patient", patients, Sort(By.PATIENT), "words"),
         Column("Best fit", fits, Sort(By.BEST_FIT), "words"),
         Column("Date", [who.study_date for who in people], Sort(By.NEWEST)),
         Column("File", [reading.film.name for reading in readings], Sort(By.FILE), "words"),
@@ -59,7 +59,7 @@ def _head(title: str, sort: Sort | None, in_force: Sort) -> str:
 
 
 def _html(pairs: Pairs, sort: Sort) -> str:
-    # The sorted column comes first, so that it is in sight beside the patient.
+    # The sorted column comes first, so that it is in sight, as the alerts after it are.
     columns = sorted(_columns(pairs), key=lambda column: column.sort != sort.forwards)
     heads = _head("#", Sort(), sort) + _head("Film", None, sort)
     heads += "".join(_head(column.title, column.sort, sort) for column in columns)

@@ -249,9 +249,10 @@ def pdf_of(entries: Sequence[Entry], refused: Sequence[FilmError], deidentify: b
 
     out = io.BytesIO()
     margins = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), _MARGIN)
-    Document(out, pagesize=A4, title="Chest X-ray reading", author="zsdx", **margins).build(
-        story[:-1], canvasmaker=_Numbered
-    )  # type: ignore[arg-type, unused-ignore]
+    document = Document(
+        out, pagesize=A4, title="Chest X-ray reading", author="zsdx", initialFontName=fonts.REGULAR, **margins
+    )
+    document.build(story[:-1], canvasmaker=_Numbered)
     return out.getvalue()
 
 
