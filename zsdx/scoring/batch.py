@@ -106,6 +106,7 @@ class Batch:
         scores = [self._answer(disease).match.score for disease in diseases if not disease.is_of_absence]
         return novelty(self._signs, scores, self.scorer.vocabulary).tolist()
 
+    @one_core()
     def _explain(self, start: int, diseases: Mapping[str, Disease], name: str) -> Explanation:
         block, disease = slice(start, start + _BLOCK), diseases[name]
         maps, answer = self._maps.some(block), self._answer(disease)
