@@ -64,10 +64,8 @@ def _usual(films: list[SurveyFeatures]) -> np.ndarray:
 
 
 def fit_detectors(data: DataFolder, training_set: TrainingSet, survey: SurveyNet) -> NoticeDetectors:
-    people = data.people()
-    ages = np.array(
-        [int(people.get(f.record.original_name, {}).get("Patient Age", ADULT)) for f in training_set.films]
-    )
+    known = {name: int(row["Patient Age"]) for name, row in data.people().items()}
+    ages = np.array([known.get(film.record.original_name, ADULT) for film in training_set.films])
 
     def features_of(wanted: np.ndarray, mirror: bool = False) -> list[SurveyFeatures]:
         """Of some films, and of reframed copies. Each film's are adjacent."""

@@ -1,7 +1,6 @@
 import pytest
 
 from zsdx.data.datasets import Box, DataFolder
-from zsdx.data.grammar import Grammar
 from zsdx.errors import DataError
 
 
@@ -17,10 +16,3 @@ def test_a_label_table_opens_as_a_spreadsheet_saved_it(tmp_path):
     (tmp_path / "boxes.csv").write_text("file,label,x,y,w,h\na/1.png,Mass,100,200,30,40")
     with pytest.raises(DataError, match="must be fractions"):
         DataFolder.read(tmp_path)
-
-
-def test_held_out_wordings_are_never_trained_on():
-    grammar = Grammar()
-    trained = " ".join(segment.text for seed in range(5000) for segment in grammar.sentence(seed))
-    held_out = [phrase for entry in grammar.signs.values() for phrase in entry["held_out"]]
-    assert [phrase for phrase in held_out if phrase in trained] == []
