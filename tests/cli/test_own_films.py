@@ -57,7 +57,7 @@ def test_a_check_leaves_out_examples_and_agrees_with_the_command_line(model, hea
         "check", "Heart=Enlarged heart", *options, "--format", "json", "--plots", tmp_path / "roc.html"
     )
     assert json.loads(done.stdout)["auroc"] == pytest.approx(checked.auroc.value)
-    assert "Sensitivity" in (tmp_path / "roc.html").read_text()
+    assert "Share found" in (tmp_path / "roc.html").read_text()
     (tmp_path / "other.png").write_bytes(forms.FORMS["PNG"]())
     assert (
         "Lowest with the disease"
