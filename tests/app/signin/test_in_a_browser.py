@@ -1,7 +1,5 @@
 """Sign-in with the real app, in Chromium, over HTTPS."""
 
-import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +19,7 @@ from tests.support.browser import (
     settle,
     upload,
 )
+from tests.support.programs import need
 from tests.support.provider import sign_in_settings
 from tests.support.samples import CHEST, ROOT
 
@@ -31,18 +30,15 @@ APP = [*ZSDX, "app", "--no-browser"]
 ANN, PATIENT = "ann@ward.test", "9RG1"
 
 
-def program(name):
-    if not (path := shutil.which(name) or shutil.which(name, path="/usr/sbin")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name}")
-    return path
-
-
 @pytest.fixture
 def tls(tmp_path):
+    need("openssl", "openssl")
     certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
     request = ["req", "-x509", "-nodes", "-newkey", "rsa:2048", "-subj", "/CN=zsdx"]
     subprocess.run(
-        [program("openssl"), *request, "-out", certificate, "-keyout", key], check=True, capture_output=True
+        ["openssl", *request, "-out", certificate, "-keyout", key],
+        check=True,
+        capture_output=True,
     )
     return certificate, key
 
@@ -50,6 +46,7 @@ def tls(tmp_path):
 @pytest.fixture
 def proxy(tmp_path, tls):
     """nginx with the manual's configuration. Gives its address, and the port where it expects the app."""
+    need("nginx", "nginx-light")
     public, private = free_port(), free_port()
     server = Path(__file__).with_name("nginx.conf").read_text()
     server = server.replace(":8501", f":{private}").replace("listen 443", f"listen 127.0.0.2:{public}")
@@ -60,7 +57,7 @@ def proxy(tmp_path, tls):
         "daemon off; master_process off; pid nginx.pid; events {}"
         f" http {{ access_log off; {spools} {server} }}"
     )
-    with subprocess.Popen([program("nginx"), "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as nginx:
+    with subprocess.Popen(["nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as nginx:
         yield f"https://127.0.0.2:{public}", private
         nginx.terminate()
 
