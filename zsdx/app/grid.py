@@ -58,7 +58,7 @@ def _head(title: str, sort: Sort | None, in_force: Sort) -> str:
     return f'<th tabindex="0" data-sort="{escape(str(sort))}"{state}>{escape(title)}</th>'
 
 
-def _html(pairs: Pairs, sort: Sort) -> str:
+def table_html(pairs: Pairs, sort: Sort) -> str:
     # The sorted column comes first, so that it is in sight, as the alerts after it are.
     columns = sorted(_columns(pairs), key=lambda column: column.sort != sort.forwards)
     heads = _head("#", Sort(), sort) + _head("Film", None, sort)
@@ -84,7 +84,7 @@ def show(session: Session) -> None:
         "grid",
         key=_KEY,
         data={
-            "html": _html(session.results(), session.sort),
+            "html": table_html(session.results(), session.sort),
             "open": worklist.open_number,
             "sort": str(session.sort),
         },
