@@ -2,7 +2,7 @@
 
 import io
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -49,9 +49,9 @@ class _Objective(nn.Module, Generic[T]):
         return self.loss(batch)
 
 
-def _update_average(average: list[Tensor], current: list[Tensor], steps_done: Tensor | int) -> None:
+def _update_average(average: Sequence[Tensor], current: Sequence[Tensor], steps_done: Tensor | int) -> None:
     decay = max(0, 1 - _AVERAGED_PART / (int(steps_done) + 1))
-    get_ema_multi_avg_fn(decay)(average, current, steps_done)
+    get_ema_multi_avg_fn(decay)(list(average), list(current), steps_done)
 
 
 def _save(checkpoint: Path, parts: Mapping[str, Any]) -> None:
