@@ -65,6 +65,7 @@ def proxy(tmp_path, tls):
 @pytest.fixture
 def context(browser):
     with browser.new_context(ignore_https_errors=True, viewport={"width": 1366, "height": 900}) as opened:
+        opened.set_default_timeout(120_000)  # the first page waits for the model
         yield opened
 
 
