@@ -37,7 +37,6 @@ class ModelConfig:
     """The side, in pixels, at which the patch networks see the lungs."""
     survey_backbone: str = "convnext_atto.d2_in1k"
     survey_revision: str = ""
-    text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "ModelConfig":
@@ -49,7 +48,7 @@ class Recipe:
     """How each network is trained."""
 
     seed: int = 0
-    word_steps: int = 2400
+    word_steps: int = 2100
     survey_steps: int = 2000
     patch_steps: int | None = None
     """By default 7,000, or fewer to fine-tune on a few films."""

@@ -8,8 +8,7 @@ from tests.support import forms
 from tests.support.browser import run
 from tests.support.commands import csv_rows, invoke
 from tests.support.samples import CHEST, LEG
-from zsdx.config import ModelConfig
-from zsdx.language.base import find_base
+from zsdx.language.base import BaseEncoder
 from zsdx.library import Entry, Library
 
 
@@ -94,7 +93,7 @@ def test_offline_the_text_encoder_comes_from_a_folder_or_the_message_says_how(tm
     assert done.returncode == 2
     assert "set ZSDX_TEXT_ENCODER" in done.stderr
     assert "Traceback" not in done.stderr
-    done = run("score", CHEST, **offline, ZSDX_TEXT_ENCODER=str(find_base(ModelConfig.text_encoder)))
+    done = run("score", CHEST, **offline, ZSDX_TEXT_ENCODER=str(BaseEncoder().find()))
     assert "Tuberculosis" in done.stdout
 
 

@@ -21,7 +21,7 @@ cli = typer.Typer(
 )
 for command in (
     *(reading.app, reading.score, reading.explain, local.check, local.adapt),
-    *(training.train, training.evaluate, training.compare),
+    *(training.train, training.train_reader, training.evaluate, training.compare),
 ):
     cli.command()(command)  # type: ignore[type-var]
 

@@ -104,6 +104,19 @@ def train(
     tell(f"The model is in {out}. Use it with --model {out}.")
 
 
+def train_reader(
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="For the model and its checkpoints.")],
+    steps: Annotated[int, typer.Option(metavar="N", min=1, help="Batches of text.")] = Recipe.word_steps,
+    seed: Annotated[int, typer.Option(metavar="N", min=0)] = Recipe.seed,
+    model_folder: ModelFolder = None,
+) -> None:
+    """Copy a model, and train its text reader anew on the marked descriptions. It needs no films."""
+    from zsdx.training.train import retrain_reader
+
+    retrain_reader(model_folder, out, steps, seed)
+    tell(f"The model is in {out}. Use it with --model {out}.")
+
+
 def evaluate(
     data: Data,
     descriptions: Descriptions = None,

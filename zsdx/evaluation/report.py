@@ -14,6 +14,8 @@ from zsdx.evaluation.terms import Section
 from zsdx.model.model import Model
 from zsdx.parallel import one_core
 
+_MOST_REPORTS = 600  # enough for an interval of about a point either way
+
 
 def read_descriptions(path: Path | None, data: Path) -> dict[str, str]:
     """The benchmark's wordings; none if no file is given or found."""
@@ -56,7 +58,14 @@ def evaluate(
         Section.GROUPS: chain(
             seen.groups(films, data), seen.drains(films), seen.children(external) if external else []
         ),
-        Section.WORDS: chain(seen.wordings(films), language.reports(model, reports)),
+        Section.WORDS: chain(
+            language.clauses(model, "model-written descriptions", language.marked_descriptions(split)),
+            language.clauses(
+                model, "journals' captions", language.captions(data.root / "captions.jsonl") if others else []
+            ),
+            language.reports(model, reports[:_MOST_REPORTS]),
+            seen.wordings(films),
+        ),
         Section.PLACE: chain(places.peaks(films), places.words(films), places.outlines(new) if new else []),
         Section.EXAMPLES: local.few_shots(films, new, external, words),
         Section.SITES: local.sites(new, external, words),

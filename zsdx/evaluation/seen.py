@@ -7,7 +7,7 @@ from importlib.resources import files
 import numpy as np
 
 from zsdx.data.datasets import NAMED, DataFolder, Record
-from zsdx.data.grammar import load_phrases
+from zsdx.data.phrases import wordings as phrases
 from zsdx.data.targets import NORMAL, RSNA_OPACITY, population
 from zsdx.evaluation.cohort import Cohort
 from zsdx.evaluation.measures import (
@@ -161,11 +161,10 @@ def wordings(films: Cohort) -> Iterator[Row]:
         expert.patients,
         lambda i: float(np.min([auroc(~t[i], s[i]) for t, s in zip(truths, negated, strict=True)])),
     )
-    phrases = load_phrases("signs")
     pairs = [
         (truth, expert.scores(label), expert.scores(phrase))
         for label, truth in zip(SEVEN, truths, strict=True)
-        for phrase in phrases[NAMED[label]]["held_out"]
+        for [phrase] in phrases(NAMED[label], "held_out")
     ]
     has, named, reworded = zip(*pairs, strict=True)
     # A wording that was refused has no score, and is worth chance.

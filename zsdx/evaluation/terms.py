@@ -35,6 +35,7 @@ class Measure(StrEnum):
     AUROC_GAINED = "AUROC gained", Better.HIGHER, "The AUROC after, less that before. 0 is no change."
     SHARE_GAINED = "share gained", Better.HIGHER, "The share that is right after, less that before."
     CORRECT = "share correct", Better.HIGHER, "The share of the cases with the right answer, from 0 to 1."
+    WRONG = "share wrong", Better.LOWER, "The share of the cases with a wrong answer, from 0 to 1."
     FOUND = "share found", Better.HIGHER, "The share flagged, of the films that should be."
     FALSELY_FLAGGED = "share falsely flagged", Better.LOWER, "The share flagged, of those that should not be."
     FLAGGED = "share flagged", None, "The share flagged, where no label says which films should be."

@@ -1,58 +1,11 @@
 """A description, as the model understood it."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
 from torch import Tensor
 
-# What the encoder says about each clause. The first value of each is the default.
-ATTRIBUTES = {
-    "polarity": ("present", "possible", "absent", "rare"),
-    "side": ("any", "left", "right", "both", "one", "other", "same"),
-    "zone": ("any", "upper", "middle", "lower", "upper and middle", "middle and lower"),
-    "depth": ("any", "peripheral", "central"),
-    "spread": ("any", "focal", "multiple", "diffuse"),
-    "join": ("and", "or"),
-    "size": ("any", "small", "large"),
-}
-
-PLACE_ONLY = "place only"
-NOT_LEARNED = "not learned"
-DISEASE_NAME = "disease name"
-OTHER_LANGUAGE = "other language"
-# The kinds of clause that name no sign, and what the user is told.
-UNUSED = {
-    "not visible": "A film cannot show this.",
-    NOT_LEARNED: "The model was not trained to see this.",
-    DISEASE_NAME: "This names a disease. Say what it looks like on the film.",
-    "detail": "The model does not judge edges, exact sizes or change over time.",
-    "unrelated": "This does not describe a chest film.",
-    OTHER_LANGUAGE: "The model reads English only.",
-    PLACE_ONLY: "This gives a place, but no sign that lies there.",
-}
-UNCLEAR = "This is not close enough to any sign that the model knows. Try other words."
-
-
-@dataclass(frozen=True)
-class Place:
-    """Where a sign lies. Left and right are the patient's; "one" is either lung, but not both."""
-
-    side: str = "any"
-    zone: str = "any"
-    depth: str = "any"
-    spread: str = "any"
-
-    def stated(self) -> dict[str, str]:
-        return {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != "any"}
-
-    def over(self, fallback: "Place") -> "Place":
-        """This place, with whatever it leaves open taken from `fallback`."""
-        return Place(**fallback.stated() | self.stated())
-
-    def words(self) -> str:
-        side = {"any": "", "both": "both lungs", "one": "one lung"}.get(self.side, f"{self.side} lung")
-        zone = "" if self.zone == "any" else f"{self.zone} zones"
-        return ", ".join(word for word in (side, zone, self.depth, self.spread) if word not in ("", "any"))
+from zsdx.language.mention import OTHER_FINDING, Mention, Place
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +22,22 @@ class Clause:
     """Joined to the clause before it by "or"."""
     size: str = "any"
     """small or large, where the words say so."""
+    stage: str = "any"
+    """early or late, where the words tell a disease's course."""
     sign: str = ""
-    """The trained sign nearest to the embedding."""
+    """The sign that the words name, whether or not the image model can see it."""
     checked: bool = False
     """Whether that sign was measured on real films."""
     embedding: Tensor | None = field(default=None, repr=False)
     reason: str = ""
+    confidence: float = 1.0
+    """The chance that its sign, polarity and side are read rightly."""
+    doubtful: bool = False
+    """The reader is unsure of it, so it counts for less."""
+    corrected: bool = False
+    """The user has said what it means."""
+    mention: Mention | None = field(default=None, repr=False)
+    """Where it stands in the description. None if it names no sign, or is borrowed from another disease."""
     gloss: str = ""
     """What it stands for, if it comes from films and not from words."""
 
@@ -82,10 +45,13 @@ class Clause:
     def used(self) -> bool:
         return self.embedding is not None
 
-    def understood(self) -> str:
-        """How it was understood, or why it was not used, in words."""
-        if self.gloss or not self.used:
-            return self.gloss or f"Not used. {self.reason}"
+    @property
+    def unseen(self) -> bool:
+        """It names a sign that is understood, but that the image model cannot see."""
+        return bool(self.sign) and not self.used
+
+    def meaning(self) -> str:
+        """What it says of its sign, in words."""
         polarity = {"possible": "may be present", "absent": "absent" if self.firm else "usually absent"}.get(
             self.polarity, self.polarity
         )
@@ -93,19 +59,36 @@ class Clause:
             f"{'or ' if self.alternative else ''}{self.sign}: {polarity}".capitalize(),
             "" if self.size == "any" else self.size,
             self.place.words(),
+            "" if self.stage == "any" else f"{self.stage} stage",
         )
-        return "; ".join(filter(None, parts)) + ("" if self.checked else " (sign not checked on real films)")
+        return "; ".join(filter(None, parts))
+
+    def understood(self) -> str:
+        """How it was understood, or why it was not used, in words."""
+        if self.gloss or not self.sign:
+            return self.gloss or f"Not used. {self.reason}"
+        said = f"Doubtful. {self.meaning()}" if self.doubtful else self.meaning()
+        if self.corrected:
+            said += " (as corrected)"
+        if self.unseen:
+            return f"{said}. Not used. {self.reason}"
+        return said if self.checked else f"{said} (sign not checked on real films)"
 
     def to_json(self) -> dict[str, Any]:
         return {
             "text": self.text,
+            "span": [self.mention.start, self.mention.end] if self.mention else None,
             "used": self.used,
+            "doubtful": self.doubtful,
+            "confidence": round(self.confidence, 2),
+            "corrected": self.corrected,
             "polarity": self.polarity,
             **vars(self.place),
             "side": "any" if self.place.side == "one" else self.place.side,
             "one_sided": self.place.side == "one",
             "alternative": self.alternative,
             "size": self.size,
+            "stage": self.stage,
             "sign": self.sign or None,
             "checked": self.checked,
             "reason": self.reason or None,
@@ -126,3 +109,14 @@ class Disease:
     def is_of_absence(self) -> bool:
         """It says only what is not there, so its heatmap shows the evidence against it."""
         return all(clause.polarity == "absent" for clause in self.clauses if clause.used)
+
+    @property
+    def unseen(self) -> list[str]:
+        """What it says a film shows, and the image model cannot see. Its score leaves these out."""
+        missed = (c for c in self.clauses if c.unseen and c.polarity == "present")
+        return list(dict.fromkeys(c.text if c.sign == OTHER_FINDING else c.sign for c in missed))
+
+    @property
+    def doubtful(self) -> list[Clause]:
+        """The clauses that its score rests on, and that the reader is unsure of."""
+        return [clause for clause in self.clauses if clause.used and clause.doubtful]

@@ -1,63 +1,65 @@
-"""Description to disease. This half is computed once per description, whatever film it meets."""
+"""Description to clauses. This half is computed once per description, whatever film it meets."""
 
-import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
-from itertools import pairwise
-from typing import NamedTuple
 
 import torch
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
 from torch import Tensor
 
 from zsdx.config import MAX_DESCRIPTION
 from zsdx.errors import DescriptionError
-from zsdx.language.clause import (
-    ATTRIBUTES,
-    NOT_LEARNED,
-    OTHER_LANGUAGE,
-    PLACE_ONLY,
-    UNCLEAR,
-    UNUSED,
-    Clause,
-    Place,
-)
-from zsdx.language.corrections import lenders_of
-from zsdx.language.linking import Draft, link
-from zsdx.language.network import KINDS, SIGN_NAMES, Encoded, TextNet
-from zsdx.language.sentences import LIKE, split_sentences, words
-from zsdx.parallel import chunks
+from zsdx.language.borrowing import borrowed, without_overruled
+from zsdx.language.clause import Clause
+from zsdx.language.corrections import IGNORED, corrected, corrections_of, lenders_of
+from zsdx.language.likeness import likenesses
+from zsdx.language.mention import LIKENESS, OTHER_FINDING, Mention, Place
+from zsdx.language.reader import Reader
+from zsdx.language.tokens import Token
+from zsdx.language.words import sentences, whole_words
 from zsdx.signs import Vocabulary
 
-_MOST_BORROWED = 100
-_SURE = 0.5
-_TOGETHER = 16  # sentences
-_LEAD = re.compile(r"^(?:[,/&\s]|\b(?:and|but)\b(?!/))+", re.IGNORECASE)
+# Why a clause is not used.
+NOT_SEEN = "The model was not trained to see this."
+NO_SIGN = "It names no sign of this disease's chest film."
+NOT_IN_LIBRARY = "The library has no such disease to borrow from. Say what it looks like on the film."
+NOT_ENGLISH = "The model reads English only."
+IGNORED_BY_USER = "You chose to ignore it."
+
+_MOST_FOREIGN = 1 / 3
 
 
-class _Word(NamedTuple):
-    start: int
-    spelt: str
-    likened_to: str = ""
+def _foreign_sentences(text: str, foreign: Sequence[Token]) -> list[tuple[int, int]]:
+    def is_foreign(start: int, end: int) -> bool:
+        own = sum(token.end - token.start for token in foreign if start <= token.start < end)
+        return own > _MOST_FOREIGN * len("".join(text[start:end].split()))
+
+    # Half understood is worse than refused: the missed word may be a "no".
+    all_of_it = is_foreign(0, len(text))
+    return [span for span in sentences(text) if all_of_it or is_foreign(*span)]
 
 
-def _is_latin(sentence: str) -> bool:
-    letters = [c for c in sentence if c.isalpha()]
-    return 2 * sum(ord(c) > 0x24F for c in letters) <= len(letters)
+def _rejoined(clauses: Sequence[Clause]) -> tuple[Clause, ...]:
+    """In "a large hilum or a mass", the mass must not become an alternative to the sign before the hilum."""
+    result, any_used = [], False
+    for clause in clauses:
+        any_used = any_used and clause.alternative
+        result.append(replace(clause, alternative=False) if clause.used and not any_used else clause)
+        any_used = any_used or clause.used
+    return tuple(result)
 
 
 class TextEncoder:
-    def __init__(self, net: TextNet, lexicon: Sequence[str], vocabulary: Vocabulary, anchors: Tensor) -> None:
-        """`vocabulary` and `anchors` are those of the image model that it reads for."""
-        self.net = net
-        self.lexicon = lexicon
+    """Puts what the reader marks into the space of one image model, whose signs and anchors these are."""
+
+    def __init__(self, reader: Reader, vocabulary: Vocabulary, anchors: Tensor) -> None:
+        self.reader = reader
         self._vocabulary, self._anchors = vocabulary, anchors
-        self._to_vocabulary = torch.tensor(
-            [[float(sign.trained and sign.name == name) for sign in vocabulary] for name in SIGN_NAMES]
-        )
-        self._known = frozenset(lexicon)
+
+    @property
+    def signs(self) -> tuple[str, ...]:
+        """Every sign that a clause can name: the image model's, then those that only the reader knows."""
+        return tuple(dict.fromkeys([*self._vocabulary.names, *self.reader.config.signs]))
 
     def clauses(self, text: str, library: Mapping[str, str], depth: int = 3) -> tuple[Clause, ...]:
         """The clauses of a description. `library` holds the diseases that it may be likened to.
@@ -69,98 +71,61 @@ class TextEncoder:
                 f"The description has {len(text):,} characters. The limit is {MAX_DESCRIPTION:,}."
             )
         library = lenders_of(text, library)
-        sentences = split_sentences(text)
-        drafts = self._drafts(sentences, library)
-        foreign = sum(
-            len(draft.clause.text) for row in drafts for draft in row if draft.kind == OTHER_LANGUAGE
-        )
-        # Half understood is worse than refused: the missed word may be a "no".
-        if 3 * foreign > sum(map(len, sentences)):
-            return tuple(Clause(sentence, reason=UNUSED[OTHER_LANGUAGE]) for sentence in sentences)
+        likened, corrections = likenesses(text, library), corrections_of(text)
+        found, foreign = self.reader.mark(text, likened)
+        not_english = _foreign_sentences(text, foreign)
+        english = (mention for mention in found if not any(mention.overlaps(*span) for span in not_english))
+        mentions = corrected(english, corrections)
 
-        @cache
-        def borrowed(name: str) -> tuple[Clause, ...]:
-            others = {other: words for other, words in library.items() if other != name and depth > 1}
-            return self.clauses(library[name], others, depth - 1)[:_MOST_BORROWED]
+        by_start: dict[int, list[Clause]] = defaultdict(list)
+        for start, end in sentences(text):
+            if not any(mention.overlaps(start, end) for mention in mentions):
+                reason = NOT_ENGLISH if (start, end) in not_english else NO_SIGN
+                by_start[start].append(Clause(" ".join(text[start:end].split()), reason=reason))
+        for mention in mentions:
+            clause, theirs = self._clause(text, mention, mention in corrections), []
+            name = next((name for start, end, name in likened if mention.overlaps(start, end)), None)
+            if name and not mention.denied and (mention.sign == LIKENESS or not clause.corrected):
+                others = {other: words for other, words in library.items() if other != name and depth > 1}
+                lent = self.clauses(library[name], others, depth - 1)
+                theirs = borrowed(lent, name, mention.place, self._vocabulary)
+            by_start[mention.start] += theirs or [clause]
+        in_order = [clause for start in sorted(by_start) for clause in by_start[start]]
+        return _rejoined(without_overruled(in_order))
 
-        return link(drafts, self._vocabulary, self._anchors, borrowed)
-
-    def _spelt(self, word: str) -> str:
-        """A word that the encoder never met, corrected if it is one slip from a word that it did."""
-        word = word.lower()
-        if len(word) < 5 or word in self._known or self.net.tokenizer.token_to_id(word) is not None:
-            return word
-        nearest = process.extractOne(
-            word, self.lexicon, scorer=OSA.distance, score_cutoff=1 if len(word) < 11 else 2
-        )
-        return nearest[0] if nearest else word
-
-    def _words(self, sentence: str, library: Mapping[str, str]) -> list[_Word]:
-        tokens = [_Word(word.start(), self._spelt(word[0])) for word in words(sentence)]
-        for name in sorted(library, key=len, reverse=True):
-            if found := re.search(rf"{LIKE.pattern}({re.escape(name)})(?!\w)", sentence, re.IGNORECASE):
-                # A user's name for a disease means nothing to the encoder, so it reads a stand-in.
-                start, end = found.span(1)
-                others = [token for token in tokens if not start <= token.start < end]
-                return sorted([*others, _Word(start, "disease", name)])
-        return tokens
-
-    @torch.no_grad()
-    def _drafts(self, sentences: Sequence[str], library: Mapping[str, str]) -> list[list[Draft]]:
-        tokens = {sentence: self._words(sentence, library) for sentence in filter(_is_latin, sentences)}
-        read = {s: [Draft(Clause(s, reason=UNUSED[OTHER_LANGUAGE]), OTHER_LANGUAGE)] for s in sentences}
-        # By length, since the short ones are padded to the longest beside them.
-        for some in chunks(sorted(tokens, key=len), _TOGETHER):
-            encoded = self.net.encode([[token.spelt for token in tokens[sentence]] for sentence in some])
-            read |= {s: self._split(s, tokens[s], encoded.only(row)) for row, s in enumerate(some)}
-        return [read[sentence] for sentence in sentences]
-
-    def _split(self, sentence: str, tokens: Sequence[_Word], encoded: Encoded) -> list[Draft]:
-        starting = encoded.first & (self.net.starts(encoded.states)[..., 0] > 0)
-        cuts = sorted({0, *encoded.words[starting].tolist(), len(tokens)})
-        # A stretch of bare punctuation belongs to the clause before it.
-        cuts = [
-            cut for cut, end in pairwise(cuts) if not cut or any(t.spelt.isalnum() for t in tokens[cut:end])
-        ] + cuts[-1:]
-        spans = [(0, start, end) for start, end in pairwise(cuts)]
-        kinds, attributes = self.net(encoded, spans)
-        offsets = [token.start for token in tokens] + [len(sentence)]
-        return [
-            self._draft(
-                _LEAD.sub("", sentence[offsets[start] : offsets[end]]).rstrip(" ,"),
-                kinds[row].softmax(0).cpu(),
-                {
-                    name: values[int(logits[row].argmax())]
-                    for (name, values), logits in zip(ATTRIBUTES.items(), attributes, strict=True)
-                },
-                max(token.likened_to for token in tokens[start:end]),
-            )
-            for row, (_, start, end) in enumerate(spans)
-        ]
-
-    def _draft(self, text: str, shares: Tensor, said: dict[str, str], likened_to: str) -> Draft:
-        polarity, join, size = said.pop("polarity"), said.pop("join"), said.pop("size")
+    def _clause(self, text: str, mention: Mention, by_user: bool) -> Clause:
         clause = Clause(
-            text,
-            "absent" if polarity == "rare" else polarity,
-            polarity != "rare",
-            Place(**said),
-            join == "or",
-            size,
+            " ".join(whole_words(text, mention.start, mention.end).split()),
+            polarity="absent" if mention.denied else mention.polarity,
+            firm=mention.polarity != "rare",
+            place=mention.place,
+            alternative=mention.join == "or" and not mention.denied,
+            size=mention.size,
+            stage=mention.stage,
+            confidence=mention.confidence,
+            doubtful=mention.confidence < self.reader.config.doubtful_below,
+            corrected=by_user,
+            mention=mention,
         )
-        kind = KINDS[int(shares.argmax())]
-        if kind == PLACE_ONLY and not clause.place.stated():
-            kind = "unrelated"
-        if kind in SIGN_NAMES and not self._vocabulary.sees(kind):
-            kind = NOT_LEARNED
-        if kind in UNUSED:
-            return Draft(replace(clause, reason=UNUSED[kind]), kind, likened_to)
-        # The embedding blends the few signs that the words lie near, and drops the rest as noise.
-        near = shares[: len(SIGN_NAMES)] @ self._to_vocabulary
-        near = near * (near > 0.2)
-        if near.sum() < _SURE:
-            return Draft(replace(clause, reason=UNCLEAR), "", likened_to)
-        checked = all(sign.checked for sign, share in zip(self._vocabulary, near, strict=True) if share)
-        embedding = near / near.sum() @ self._anchors
-        clause = replace(clause, sign=kind, checked=checked, embedding=embedding)
-        return Draft(clause, kind, likened_to, sign=self._vocabulary[kind])
+        if mention.sign in (IGNORED, LIKENESS):
+            return replace(clause, reason=IGNORED_BY_USER if mention.sign == IGNORED else NOT_IN_LIBRARY)
+        if mention.sign not in (*self.signs, OTHER_FINDING):
+            raise DescriptionError(
+                f'"{clause.text}" was corrected to {mention.sign}, which is no known sign.'
+            )
+        if not self._vocabulary.sees(mention.sign):
+            return replace(clause, sign=mention.sign, reason=NOT_SEEN)
+        sign = self._vocabulary[mention.sign]
+        blend = {name: share for name, share in mention.blend if self._vocabulary.sees(name)} or {
+            sign.name: 1
+        }
+        shares = torch.tensor([blend.get(name, 0.0) for name in self._vocabulary.names])
+        return replace(
+            clause,
+            sign=sign.name,
+            # The scorer finds no side of a heart, and a lump's size is the choice of nodule or mass.
+            place=clause.place if sign.regional else Place(),
+            size="any" if sign.form == "lump" else clause.size,
+            checked=all(self._vocabulary[name].checked for name in blend),
+            embedding=shares / shares.sum() @ self._anchors,
+        )

@@ -10,3 +10,12 @@ _SENTENCE = re.compile(r"\w.*?(?:[.!?]+(?=\s|$)|。|(?=[\r\n]+(?![\r\na-z]))|$)"
 
 def sentences(text: str) -> list[tuple[int, int]]:
     return [sentence.span() for sentence in _SENTENCE.finditer(text)]
+
+
+def whole_words(text: str, start: int, end: int) -> str:
+    """That stretch of the text, widened to the words that it starts and ends in."""
+    while start and text[start - 1 : start + 1].isalpha():
+        start -= 1
+    while end < len(text) and text[end - 1 : end + 1].isalpha():
+        end += 1
+    return text[start:end]

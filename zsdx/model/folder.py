@@ -10,9 +10,11 @@ from typing import Any
 import safetensors.torch
 from torch import Tensor
 
+from zsdx.language import reader
+
 FORMAT_VERSION = 5
 SHIPPED = Path(__file__).parents[1] / "weights"
-CONFIG = "config.json"
+CONFIG, READER = "config.json", "reader"
 # The parts, each of which is a file of tensors.
 ANCHORS, CALIBRATION, SITE = "anchors", "calibration", "site"
 SURVEY, DETECTORS = "survey", "detectors"
@@ -28,6 +30,10 @@ def read_config(folder: Path) -> dict[str, Any]:
 
 def read_part(folder: Path, name: str) -> bytes:
     return (folder / f"{name}.safetensors").read_bytes()
+
+
+def read_reader(folder: Path) -> dict[str, bytes]:
+    return {name: (folder / READER / name).read_bytes() for name in reader.FILES}
 
 
 def pack(tensors: Mapping[str, Tensor]) -> bytes:
@@ -50,10 +56,12 @@ def digest(contents: Iterable[bytes]) -> str:
 
 @dataclass(frozen=True)
 class Contents:
-    """What a folder of the current format holds, apart from its text reader."""
+    """What a folder of the current format holds."""
 
     config: dict[str, Any]
     parts: dict[str, bytes]
+    reader: dict[str, bytes]
+    """The text reader's files. It knows signs by name, so one reader serves any image model."""
 
     @classmethod
     def read(cls, folder: Path) -> "Contents":
@@ -67,9 +75,10 @@ class Contents:
         ]
         if config["site"]:
             names.append(SITE)
-        return cls(config, {name: read_part(folder, name) for name in names})
+        return cls(config, {name: read_part(folder, name) for name in names}, read_reader(folder))
 
     def files(self) -> dict[str, bytes]:
         """By name, in the order to write them in: a folder without the last is no model."""
         parts = {f"{name}.safetensors": part for name, part in self.parts.items()}
+        parts |= {f"{READER}/{name}": content for name, content in self.reader.items()}
         return parts | {CONFIG: f"{json.dumps(self.config, indent=2)}\n".encode()}

@@ -63,4 +63,4 @@ def migrate(folder: Path) -> Contents:
     if config["site"]:
         site = unpack(files.read_part(folder, SITE))
         parts[SITE] = pack({"features": site["traits"], "logits": site["odds"]})
-    return Contents(config, parts)
+    return Contents(config, parts, files.read_reader(SHIPPED))

@@ -82,10 +82,15 @@ class Model:
         if not 0 < len(name.strip()) <= MAX_NAME:
             raise DescriptionError(f"Give the disease a name of up to {MAX_NAME} characters.")
         clauses = self.text.clauses(description, self.library if library is None else library)
-        if not any(clause.used for clause in clauses):
+        disease = Disease(name, description, clauses)
+        # Scored by its absences alone, a disease whose signs cannot be seen would fit every clear film.
+        if disease.unseen and disease.is_of_absence:
+            reasons = f"The model was not trained to see: {', '.join(disease.unseen)}."
+        elif not any(clause.used for clause in clauses):
             reasons = " ".join(dict.fromkeys(clause.reason for clause in clauses)) or "It is empty."
-            raise DescriptionError(f"Nothing in the description of {name} can be scored. {reasons}")
-        return Disease(name, description, clauses)
+        else:
+            return disease
+        raise DescriptionError(f"Nothing in the description of {name} can be scored. {reasons}")
 
     def see(self, film: Film, any_view: bool = False) -> SeenFilm:
         """Run the image encoder. Raises `ViewError` unless it is a fit frontal chest, or `any_view`."""

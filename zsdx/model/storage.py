@@ -13,12 +13,12 @@ from torch import nn
 from zsdx.config import ModelConfig
 from zsdx.errors import ModelError
 from zsdx.language.encoder import TextEncoder
+from zsdx.language.reader import Reader
 from zsdx.model.folder import (
     ANCHORS,
     CALIBRATION,
     DETECTORS,
     FORMAT_VERSION,
-    SHIPPED,
     SITE,
     SURVEY,
     Contents,
@@ -29,7 +29,6 @@ from zsdx.model.folder import (
     unpack,
 )
 from zsdx.model.migrations import migrate
-from zsdx.model.reader import load_reader, reader_files
 from zsdx.saving import UNFINISHED, write_together, writing
 from zsdx.scoring.evidence import Calibration
 from zsdx.scoring.maps import FilmMaps
@@ -79,8 +78,10 @@ def save(folder: Path, components: Components) -> None:
         **_settings(config, scorer.vocabulary),
         "site": site.name if site else "",
     }
-    contents = Contents(stored, {name: pack(tensors) for name, tensors in parts.items()})
-    files = {folder / name: content for name, content in (reader_files(text) | contents.files()).items()}
+    contents = Contents(
+        stored, {name: pack(tensors) for name, tensors in parts.items()}, text.reader.to_files()
+    )
+    files = {folder / name: content for name, content in contents.files().items()}
     with writing(folder):
         for path in files:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -93,7 +94,7 @@ def _filled(net: Net, part: bytes, device: torch.device) -> Net:
 
 
 def _assemble(
-    contents: Contents, reader: Path, text_encoder: str | os.PathLike[str] | None, device: torch.device
+    contents: Contents, text_encoder: str | os.PathLike[str] | None, device: torch.device
 ) -> Components:
     stored, parts = contents.config, contents.parts
     config = ModelConfig.from_dict(stored["model"])
@@ -112,12 +113,12 @@ def _assemble(
         NoticeDetectors(**unpack(parts[DETECTORS])),
         SignModel(nets, config.size, anchors),
     )
-    text, reader_digest = load_reader(
-        reader, config.text_encoder, text_encoder, vocabulary, anchors[: len(vocabulary)], device
-    )
+    reader = Reader.from_files(contents.reader, text_encoder)
+    reader.tagger.to(device)
+    text = TextEncoder(reader, vocabulary, anchors[: len(vocabulary)])
     # The site has a digest of its own, since a model is adapted in memory.
     weights = [parts[name] for name in sorted(parts) if name != SITE]
-    settings = json.dumps([_settings(config, vocabulary), reader_digest], sort_keys=True)
+    settings = json.dumps(_settings(config, vocabulary), sort_keys=True)
     scorer = Scorer(
         vocabulary,
         anchors,
@@ -125,7 +126,7 @@ def _assemble(
         normal=fitted.pop("normal"),
         references=FilmMaps(**fitted),
         site=Site(stored["site"], **unpack(parts[SITE])) if stored["site"] else None,
-        digest=digest([settings.encode(), *weights]),
+        digest=digest([settings.encode(), *weights, *contents.reader.values()]),
         encoder=digest(patch_parts),
     )
     return Components(config, text, image, scorer)
@@ -137,8 +138,8 @@ def load(folder: Path, text_encoder: str | os.PathLike[str] | None, device: torc
         if version > FORMAT_VERSION:
             raise ModelError(f"The model in {folder} has format {version}, from a newer zsdx. Upgrade zsdx.")
         if version < FORMAT_VERSION:
-            return _assemble(migrate(folder), SHIPPED, text_encoder, device)
-        return _assemble(Contents.read(folder), folder, text_encoder, device)
+            return _assemble(migrate(folder), text_encoder, device)
+        return _assemble(Contents.read(folder), text_encoder, device)
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
         raise ModelError(
             f"{folder} is not a whole zsdx model folder ({error}). Give the folder that `zsdx train` made."

@@ -42,7 +42,7 @@ def capture(reading: Reading) -> Image.Image:
         f"Heatmap of {wording.heat_title(reading, name)}. The colour bar runs from 0 to 1.",
         *reading.alerts,
         *wording.findings(reading),
-        *wording.reminders(reading),
+        *wording.caveats(reading),
         *reading.notes,
         *wording.refinements(reading),
         f"{DISCLAIMER} Model {reading.model_version}.",

@@ -152,7 +152,7 @@ def _structured(reading: Reading, opinion: wording.Opinion) -> Dataset:
             ]
         return _container(codes.DCM.Findings, items)
 
-    said = [*reading.alerts, *wording.findings(reading), *wording.reminders(reading), *reading.notes]
+    said = [*reading.alerts, *wording.findings(reading), *wording.caveats(reading), *reading.notes]
     reference = source_reference(reading.film)
     content = [
         *([_cited(reference)] if reference else []),

@@ -196,7 +196,7 @@ def _film(entry: Entry, deidentify: bool) -> Iterator[Flowable]:
         yield _text(DEIDENTIFIED, _SMALL)
     yield _text("Findings", _HEADING)
     yield from (_text(f"{alert}.", _ALERT) for alert in reading.alerts)
-    yield from map(_text, [*wording.findings(reading), *wording.reminders(reading)])
+    yield from map(_text, [*wording.findings(reading), *wording.caveats(reading)])
     yield from (_text(note, _STRONG) for note in reading.notes)
     yield _text("Clinician's impression", _HEADING)
     yield _text(f"{wording.AGREEMENT[opinion.agrees]}.", _STRONG)

@@ -14,13 +14,10 @@ def notes(reading: Reading) -> list[str]:
     return [*(f"{alert}." for alert in reading.alerts), *wording.unexplained(reading), *reading.notes]
 
 
-def cautions(disease: Disease) -> list[str]:
-    """What a reader must know before trusting any score of this disease."""
-    return [caution] if (caution := wording.caution(disease)) else []
-
-
 def caution_lines(diseases: Iterable[Disease]) -> list[str]:
-    return [f"{disease.name}: {' '.join(said)}" for disease in diseases if (said := cautions(disease))]
+    return [
+        f"{disease.name}: {' '.join(said)}" for disease in diseases if (said := wording.cautions(disease))
+    ]
 
 
 def limits(reading: Reading) -> list[str]:
@@ -38,5 +35,5 @@ def to_json(diseases: Collection[Disease], adaptation: str) -> dict[str, Any]:
     return {
         "adaptation": adaptation or None,
         "examples": {each.name: _example_counts(each) for each in diseases if examples_of(each)},
-        "cautions": {each.name: said for each in diseases if (said := cautions(each))},
+        "cautions": {each.name: said for each in diseases if (said := wording.cautions(each))},
     }

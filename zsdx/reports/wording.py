@@ -45,10 +45,27 @@ def refined_by(disease: Disease) -> str:
     return disease.counted() if isinstance(disease, Refined) else ""
 
 
+def gaps(disease: Disease) -> list[str]:
+    """Where its score does not follow its words: signs that cannot be seen, and words that may be misread."""
+    said = []
+    if disease.unseen:
+        said.append(f"The score leaves out what the model cannot see: {', '.join(disease.unseen)}.")
+    if disease.doubtful:
+        readings = (f'"{clause.text}" as {clause.meaning().lower()}' for clause in disease.doubtful)
+        said.append(f"Doubtful, so check it: the model read {', and '.join(readings)}.")
+    return said
+
+
 def _finding(reading: Reading, name: str) -> str:
-    refined = ", refined by examples" if refined_by(reading.diseases[name]) else ""
-    scored = f"{name} (score {reading.scores[name]:.2f}{refined})"
-    return ", ".join(filter(None, [scored, reading.places[name]]))
+    disease = reading.diseases[name]
+    remarks = [f"score {reading.scores[name]:.2f}"]
+    if refined_by(disease):
+        remarks.append("refined by examples")
+    if disease.unseen:
+        remarks.append(f"cannot see {' or '.join(disease.unseen)}")
+    if disease.doubtful:
+        remarks.append("doubtful wording")
+    return ", ".join(filter(None, [f"{name} ({', '.join(remarks)})", reading.places[name]]))
 
 
 def findings(reading: Reading) -> list[str]:
@@ -118,6 +135,12 @@ def reminders(reading: Reading) -> list[str]:
     return said + adaptation(reading)
 
 
+def caveats(reading: Reading) -> list[str]:
+    """What stands beside the scores on a page: each description's gaps, then the film's reminders."""
+    lines = [f"{name}: {' '.join(said)}" for name, each in reading.diseases.items() if (said := gaps(each))]
+    return [*lines, *reminders(reading)]
+
+
 def score_rows(reading: Reading) -> list[tuple[str, str, str, str]]:
     """The diseases by score, then the differential's reference rows."""
     rows = [
@@ -175,6 +198,11 @@ def caution(disease: Disease) -> str:
     return disease.caution or (shipped.caution if shipped else "")
 
 
+def cautions(disease: Disease) -> list[str]:
+    """What a reader must know before trusting any score of this disease."""
+    return [*gaps(disease), *filter(None, [caution(disease)])]
+
+
 def standing(disease: Disease) -> str:
     """Whether the disease was trained on, and any caution that goes with it."""
     if isinstance(unrefined(disease), TrainedClass):
@@ -182,4 +210,4 @@ def standing(disease: Disease) -> str:
     said = kind(disease.description)
     if isinstance(disease, Refined):
         said = f"{said.removesuffix(' only')}, and refined by {disease.counted()}"
-    return f"{said}. {caution(disease)}".strip()
+    return " ".join([f"{said}.", *cautions(disease)])

@@ -16,6 +16,7 @@ Found = Sequence[tuple[Clause, Evidence]]
 _POSSIBLE = 0.4  # the most that signs which may be present add to the log-odds
 _FIRM, _RARE = 0.8, 0.25  # how much a sign that should be absent takes away
 _FITTING = 0.35
+_DOUBTFUL = 0.4  # the share of its effect on a score that a doubtful clause keeps
 _EXPLAINS = 1.0  # the cost, per unit of log-odds, of leaving a plainer sign unexplained
 # Calibrated stacking. A sign that was trained as a label is surer of itself than any arrangement of
 # signs, and would swallow it. With four labels withheld, more than this cost the seen ones accuracy.
@@ -33,6 +34,10 @@ class Match:
     """The log of its weight in the differential, if its signs were the film's plainest."""
     logits: Tensor | None
     """How plain its signs are. None for a description of absence."""
+
+    def towards(self, other: "Match", share: float | Tensor) -> "Match":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Match(*(own if own is None else own.lerp(theirs, share) for own, theirs in pairs))
 
     def support(self, plainest: Tensor) -> Tensor:
         """The log of its weight in the differential: less, if it leaves a plainer sign unexplained."""
@@ -62,7 +67,13 @@ def _sorted(found: Found) -> tuple[list[list[Evidence]], list[Evidence], list[tu
     )
 
 
-def combine(found: Found) -> Match:
+def _firmest(found: Found) -> str | None:
+    """The polarity that a score is built on. Matches that are built on different ones do not compare."""
+    polarities = {clause.polarity for clause, _ in found}
+    return next((each for each in ("present", "possible", "absent") if each in polarities), None)
+
+
+def _all_together(found: Found) -> Match:
     required, optional, absent = _sorted(found)
     if not required:  # a description of absence
         clear = torch.stack([F.logsigmoid(-evidence.logits) for _, evidence in absent]).sum(0)
@@ -90,6 +101,24 @@ def combine(found: Found) -> Match:
     arrangement = len(said) > 1 or any(place.stated() for _, place in said)
     stacked = _STACKING * arrangement * plain.sigmoid()
     return Match(score, F.logsigmoid(plain) + fit + penalty + stacked, plain)
+
+
+def _best_stage(found: Found) -> Match:
+    """A film shows one stage of a disease, so it is matched to the early signs or to the late ones."""
+    if all(clause.stage == "any" for clause, _ in found):
+        return _all_together(found)
+    stages = [[pair for pair in found if pair[0].stage in ("any", stage)] for stage in ("early", "late")]
+    matches = [_all_together(stage) for stage in stages if _firmest(stage) == _firmest(found)]
+    return matches[0].towards(matches[-1], (matches[-1].score > matches[0].score).float())
+
+
+def combine(found: Found) -> Match:
+    """Between the match without the doubtful clauses and the match with them, and nearer the first."""
+    sure = [pair for pair in found if not pair[0].doubtful]
+    if _firmest(sure) != (firmest := _firmest(found)):  # the description has nothing else to rest on
+        sure = [pair for pair in found if not pair[0].doubtful or pair[0].polarity == firmest]
+    match = _best_stage(sure)
+    return match if len(sure) == len(found) else match.towards(_best_stage(found), _DOUBTFUL)
 
 
 def saliency(found: Found) -> Tensor:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zsdx.language.clause import Place
+from zsdx.language.mention import Place
 from zsdx.vision.encoder import SeenFilm
 
 # From the apex (0) to the base (1). Zones overlap, as they do in reports.

@@ -8,7 +8,7 @@ films. The rest were set by reasoning.
 import torch
 from torch import Tensor
 
-from zsdx.language.clause import Place
+from zsdx.language.mention import Place
 from zsdx.scoring.maps import FilmMaps, to_peak, total
 
 # The heights, from the apex (0) to the base (1), between which the middle of a map should lie.

@@ -15,7 +15,7 @@ import torch
 from scipy import optimize, special
 from torch import Tensor
 
-from zsdx.language.clause import Place
+from zsdx.language.mention import Place
 from zsdx.scoring.combine import Match
 from zsdx.scoring.evidence import Calibration
 from zsdx.scoring.examples import Example

@@ -97,6 +97,12 @@ class Reading:
             "places": dict(self.places),
             "alerts": self.alerts,
             "unexplained": self.unexplained or None,
+            "unseen": {name: unseen for name, disease in self.diseases.items() if (unseen := disease.unseen)},
+            "doubtful": {
+                name: [clause.text for clause in disease.doubtful]
+                for name, disease in self.diseases.items()
+                if disease.doubtful
+            },
             "notes": self.notes,
             "model": self.model_version,
         }

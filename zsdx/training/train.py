@@ -5,16 +5,15 @@ import json
 from copy import deepcopy
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from zsdx.config import ModelConfig, PatchNetConfig, Recipe
 from zsdx.data import datasets
 from zsdx.data.datasets import DataFolder
-from zsdx.data.grammar import Grammar
 from zsdx.data.importers import import_data
 from zsdx.data.sign_table import DEFAULT_TABLE, SignTable
 from zsdx.data.targets import withholding
 from zsdx.errors import DataError
-from zsdx.language.base import find_base
 from zsdx.language.encoder import TextEncoder
 from zsdx.model import storage
 from zsdx.model.folder import SHIPPED, patch_net_names
@@ -28,11 +27,11 @@ from zsdx.training.calibration import calibrate
 from zsdx.training.detectors import fit_detectors
 from zsdx.training.distillation import distil
 from zsdx.training.patches import new_patch_net, to_fine_tune, train_patches
+from zsdx.training.reader import train_reader
 from zsdx.training.run import Run, joined, rank, wait_for_all
 from zsdx.training.survey import train_survey
 from zsdx.training.training_set import TrainingSet, prepare_films, with_targets
 from zsdx.training.validation import Validation
-from zsdx.training.words import new_text_net, train_words
 from zsdx.vision.encoder import ImageEncoder
 from zsdx.vision.networks import PatchNet
 from zsdx.vision.sign_model import SignModel
@@ -42,13 +41,16 @@ _STEPS, _BATCH, _GPU_BATCH = 7000, 16, 48
 _BEHIND = 0.025
 
 
-def _claim(folder: Path, data: DataFolder, config: ModelConfig, recipe: Recipe, table: SignTable) -> None:
-    """Checkpoints resume only the run that wrote them, and no other model is overwritten."""
+def _settings(data: DataFolder, config: ModelConfig, recipe: Recipe, table: SignTable) -> dict[str, Any]:
     listed = [(r.path.name, r.split, sorted(r.labels | r.expert_labels), len(r.boxes)) for r in data.records]
     films = hashlib.sha256(json.dumps(listed).encode()).hexdigest()
     signs = [asdict(row) for row in table.mapped]
-    wanted = json.loads(json.dumps(asdict(config) | asdict(recipe) | {"films": films, "signs": signs}))
-    record = folder / "run.json"
+    return asdict(config) | asdict(recipe) | {"films": films, "signs": signs}
+
+
+def _claim(folder: Path, settings: dict[str, Any]) -> None:
+    """Checkpoints resume only the run that wrote them, and no other model is overwritten."""
+    wanted, record = json.loads(json.dumps(settings)), folder / "run.json"
     if record.exists():
         if changed := [k for k, value in json.loads(record.read_text()).items() if wanted.get(k) != value]:
             raise DataError(
@@ -94,12 +96,11 @@ def _learn_signs(run: Run, data: DataFolder, config: ModelConfig, recipe: Recipe
     nets = start + [new_patch_net(net_config, anchors, recipe.seed + number) for number, net_config in listed]
     patch_nets = dict(zip(patch_net_names(len(config.patch_nets)), nets, strict=False))
     teachers = {f"teacher-{number}": net for number, net in enumerate(nets[len(patch_nets) :], 1)}
-    _claim(run.folder, data, config, recipe, table)
+    _claim(run.folder, _settings(data, config, recipe, table))
     if recipe.image_only:
-        survey, words, lexicon = shipped.image.survey, shipped.text.net, shipped.text.lexicon
+        survey, reader = shipped.image.survey, shipped.text.reader
     else:
-        words, lexicon = new_text_net(find_base(config.text_encoder), recipe.seed), Grammar().lexicon()
-        train_words(run, words, recipe.word_steps)
+        reader = train_reader(run, recipe.word_steps)
         survey = train_survey(run, data, config.survey_backbone, recipe.survey_steps)
     # Teachers see more pixels than the network that has to be quick.
     larger = round(config.size * 1.25 / 32) * 32
@@ -121,7 +122,7 @@ def _learn_signs(run: Run, data: DataFolder, config: ModelConfig, recipe: Recipe
     config = replace(
         config, patch_nets=tuple(net.config for net in sign_model.nets), survey_revision=survey.revision
     )
-    return Model(config, TextEncoder(words, lexicon, vocabulary, anchors), image, scorer)
+    return Model(config, TextEncoder(reader, vocabulary, anchors), image, scorer)
 
 
 def _learn_classes(
@@ -132,7 +133,7 @@ def _learn_classes(
     shipped, [net_config] = Model.load(SHIPPED, run.device), config.patch_nets
     classes = tuning.Classes.of(shipped, data)
     net = None if recipe.tune else new_patch_net(net_config, shipped.scorer.anchors, recipe.seed)
-    _claim(run.folder, data, config, recipe, table)
+    _claim(run.folder, _settings(data, config, recipe, table))
     films = prepare_films(data.split("train"), shipped.image.survey, config.size, screened=True)
     # About six passes over the films, unless the backbone has yet to learn the signs.
     steps = recipe.patch_steps or (_STEPS if net else min(max(6 * len(films) // _BATCH, 300), _STEPS))
@@ -169,6 +170,17 @@ def train(
     with joined() as device:
         run = Run(out / "checkpoints", recipe.seed, device, compile)
         model = learn(run, data.changed(withholding) if recipe.withhold else data, config, recipe, table)
+        if not rank():
+            storage.save(out, model.components)
+        wait_for_all()
+
+
+def retrain_reader(start: Path | None, out: Path, steps: int, seed: int) -> None:
+    """Write the model in `start`, or the shipped one, to `out`, with a text reader that is trained anew."""
+    with joined() as device:
+        model, run = Model.load(start or SHIPPED, device), Run(out / "checkpoints", seed, device)
+        _claim(run.folder, {"model": model.version, "word_steps": steps, "seed": seed})
+        model.text.reader = train_reader(run, steps)
         if not rank():
             storage.save(out, model.components)
         wait_for_all()

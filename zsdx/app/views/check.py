@@ -11,7 +11,7 @@ from zsdx.app.session import Session
 from zsdx.errors import DataError
 from zsdx.evaluation import plots
 from zsdx.evaluation.check import Check
-from zsdx.reports import remarks
+from zsdx.reports import wording
 
 _PILES = {True: "Films with the disease", False: "Films without it"}
 _MISTAKES = {True: "Lowest scores with the disease", False: "Highest scores without it"}
@@ -59,7 +59,7 @@ def _results(checking: Checking, checked: Check) -> None:
         )
         first, *others = checked.summary(sensitivity)
         markup.text(first, "strong")
-        markup.text("\n".join([*others, *remarks.cautions(checked.disease)]))
+        markup.text("\n".join([*others, *wording.cautions(checked.disease)]))
         markup.text(f"Model {checked.model_version}", "quiet")
     at = checked.threshold(sensitivity)
     figure = plots.operating(checked.auroc, at.sensitivity.value, at.specificity.value)

@@ -104,7 +104,7 @@ def _film(session: Session, reading: Reading) -> None:
             markup.text(first, "strong")
             for sentence in others:
                 markup.text(sentence)
-            for note in (*reading.notes, *wording.reminders(reading)):
+            for note in (*reading.notes, *wording.caveats(reading)):
                 markup.text(note, "notice")
         markup.table("Scores", *wording.score_table(reading))
         markup.text(" ".join(wording.provenance(reading)), "quiet")

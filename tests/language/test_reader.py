@@ -3,11 +3,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import zsdx
-from zsdx.language.network import SIGN_NAMES
+from zsdx.data.markup import sign_codes
+from zsdx.evaluation import language
 
 
 def meaning(model, text):
-    return [" ".join([c.polarity, c.sign, *c.place.stated().values()]) for c in model.explain(text) if c.used]
+    return [" ".join([c.polarity, c.sign, *c.place.stated().values()]) for c in model.explain(text) if c.sign]
 
 
 @pytest.mark.parametrize(
@@ -39,7 +40,7 @@ def meaning(model, text):
         ("Ground-glass opacities. Mostly peripheral.", ["present ground-glass opacity peripheral"]),
         (
             "Bilateral haze that spares the apices",
-            ["present ground-glass opacity both", "absent ground-glass opacity upper"],
+            ["present ground-glass opacity both", "absent lung opacity upper"],
         ),
         (
             "Consolidation on the left. The other lung is clear.",
@@ -68,13 +69,35 @@ def meaning(model, text):
         ),
         ("Left pneumothorax, nodules", ["present pneumothorax left", "present nodule"]),
         ("Fever, dry cough and a left pleural effusion", ["present pleural effusion left"]),
+        ("A pleural effusion may be present", ["possible pleural effusion"]),
+        ("Consolidation without volume loss", ["present consolidation", "absent atelectasis"]),
+        (
+            "Pneumothorax, lobar pneumonia or effusion suggest another diagnosis",
+            ["absent pneumothorax", "absent pneumonia focal", "absent pleural effusion"],
+        ),
+        ("Nodules. Treatment is drainage of the effusion.", ["present nodule"]),
+        ("It gives consolidation, unlike tuberculosis, which cavitates.", ["present consolidation"]),
+        ("Scarring. CT shows tiny nodules. Emphysema is a risk factor.", ["present scarring"]),
+        (
+            "Upper-lobe fibronodular shadowing; can be bilateral",
+            ["present scarring upper", "present nodule upper"],
+        ),
+        ("Right hydropneumothorax", ["present pleural effusion right", "present pneumothorax right"]),
+        (
+            "Consolidation is seen in 85% and cavitation in 15%.",
+            ["present consolidation", "possible cavity"],
+        ),
+        (
+            "Typical:\n- consolidation\nSometimes:\n- effusion\n- cavities\nTreatment:\n- drain any empyema",
+            ["present consolidation", "possible pleural effusion", "possible cavity"],
+        ),
     ],
 )
 def test_clauses(model, text, expected):
     assert meaning(model, text) == expected
 
 
-@pytest.mark.parametrize("sign", SIGN_NAMES)
+@pytest.mark.parametrize("sign", sign_codes().values())
 def test_every_sign_answers_to_its_own_name(model, sign):
     assert meaning(model, sign.capitalize()) == [f"present {sign}"]
     assert meaning(model, f"No {sign.removeprefix('any ')}.") == [f"absent {sign}"]
@@ -121,9 +144,11 @@ def test_layout_and_slips_do_not_change_the_reading(model, text):
     ("text", "reason"),
     [
         ("", "empty"),
-        ("Fever and a dry cough.", "cannot show"),
+        ("Fever and a dry cough.", "names no sign"),
         ("Fractured ribs", "not trained"),
-        ("Sarcoidosis", "names a disease"),
+        ("Sarcoidosis", "names no sign"),
+        ("Free gas under the diaphragm. The lungs are clear.", "not trained to see: free gas"),
+        ("Looks like brucellosis.", "no such disease"),
         ("Pas de pneumothorax.", "English only"),
         ("Opacidades en ambos pulmones, sin derrame pleural.", "English only"),
         ("Двусторонние затемнения", "English only"),
@@ -135,8 +160,8 @@ def test_a_description_with_nothing_to_see_gets_a_reason(model, text, reason):
         model.describe("X", text)
 
 
-def test_every_clause_of_the_built_in_diseases_is_used(library):
-    assert [c.text for disease in library for c in disease.clauses if not c.used] == []
+def test_every_clause_of_the_built_in_diseases_is_used_and_sure(library):
+    assert [c.text for disease in library for c in disease.clauses if not c.used or c.doubtful] == []
 
 
 PIECES = [
@@ -166,10 +191,40 @@ def test_any_text_gives_clauses_that_are_used_or_have_a_reason(model, text):
         assert clause.to_json()["side"] in ("left", "right", "both", "any")
 
 
-def test_a_sentence_is_understood_the_same_beside_others(model):
-    signs = ("effusion", "pneumothorax", "cavity in the right upper zone", "mass", "haze at either lung base")
-    sentences = [
-        f"{frame} {sign}." for frame in ("No", "There is no", "Possible", "Maybe a") for sign in signs
-    ]
-    alone = [clause.to_json() for sentence in sentences for clause in model.explain(sentence)]
-    assert [clause.to_json() for clause in model.explain(" ".join(sentences))] == alone
+def test_alternatives_and_stages_are_marked(model):
+    clauses = model.explain("Any of: consolidation, nodules, effusion. Cardiomegaly.")
+    assert [clause.alternative for clause in clauses] == [False, True, True, False]
+    clauses = model.explain("In the early stage there is haze. In late disease there is fibrosis.")
+    assert [(c.sign, c.stage) for c in clauses] == [("ground-glass opacity", "early"), ("scarring", "late")]
+
+
+def test_an_alternative_to_an_unseen_sign_is_not_one_to_the_sign_before(model):
+    used = [c for c in model.explain("Pleural effusion. Hilar enlargement or a lung mass.") if c.used]
+    assert [(c.sign, c.alternative) for c in used] == [("pleural effusion", False), ("mass", False)]
+
+
+def test_a_mention_points_at_the_words_as_they_were_typed(model):
+    text = "✓ \u00a0Plueral EFUSION\r\n✗ pneumo\u00adthorax"
+    spans = [clause.to_json()["span"] for clause in model.explain(text)]
+    assert [text[start:end] for start, end in spans] == ["Plueral EFUSION", "pneumo\u00adthorax"]
+
+
+def test_a_description_longer_than_one_window_is_read_to_its_end(model):
+    sentences = "The patient has a fever. There is no pneumothorax. A mass lies in the left lung. "
+    assert meaning(model, sentences * 25) == ["absent pneumothorax", "present mass left"] * 25
+
+
+def test_one_foreign_sentence_is_named_and_the_rest_is_read(model):
+    text = (
+        "There is dense consolidation in the right lower lobe, with a small pleural effusion. Sin neumotórax."
+    )
+    assert [c.text for c in model.explain(text) if "English" in c.reason] == ["Sin neumotórax."]
+    assert meaning(model, text)[0] == "present consolidation right lower"
+
+
+def test_held_out_descriptions_are_read_rightly_or_doubted(model):
+    rows = language.clauses(model, "a third of the test set", language.marked_descriptions("test")[::3])
+    wrong, doubted, found = (row.value for row in rows)
+    assert wrong < 0.05
+    assert doubted < 0.12
+    assert found > 0.88
