@@ -10,7 +10,7 @@ from pathlib import Path
 
 from zsdx.data.sign_table import SignTable
 from zsdx.errors import DataError
-from zsdx.language.mention import ATTRIBUTES, LIKENESS, OTHER_FINDING, Mention
+from zsdx.language.mention import ATTRIBUTES, LIKENESS, OTHER_FINDING, OTHER_LANGUAGE, Mention
 
 CORPUS = Path(__file__).with_name("descriptions")
 _MARK = re.compile(r"\{([^{}|]+)\|(\w+)\|(\w)(?:\|([^{}]*))?\}")
@@ -30,14 +30,16 @@ _ATTRIBUTES = {
     "join": {"or": "or"},
     "stage": {"early": "early", "late": "late"},
 }
-_OTHER_LANGUAGES = "other-languages.txt"
 
 
 @dataclass(frozen=True)
 class MarkedText:
     text: str
     mentions: tuple[Mention, ...]
-    english: bool = True
+
+    @property
+    def english(self) -> bool:
+        return all(mention.sign != OTHER_LANGUAGE for mention in self.mentions)
 
 
 @cache
@@ -56,16 +58,16 @@ def _attributes(polarity: str, codes: set[str]) -> dict[str, str]:
     }
 
 
-def parse(line: str, english: bool = True) -> MarkedText:
+def parse(line: str) -> MarkedText:
     """Raises `KeyError` with a code that is not known."""
-    names = sign_codes() | {"oth": OTHER_FINDING, "lik": LIKENESS}
+    names = sign_codes() | {"oth": OTHER_FINDING, "lik": LIKENESS, "for": OTHER_LANGUAGE}
     line, text, done, mentions = line.replace("\\n", "\n"), "", 0, []
     for mark in _MARK.finditer(line):
         words, sign, polarity, codes = mark.groups("")
         text, done = text + line[done : mark.start()] + words, mark.end()
         said = _attributes(polarity, set(codes.split()))
         mentions.append(Mention.of(len(text) - len(words), len(text), names[sign], said))
-    return MarkedText(text + line[done:], tuple(mentions), english)
+    return MarkedText(text + line[done:], tuple(mentions))
 
 
 def read_marked(*paths: Path) -> list[MarkedText]:
@@ -73,15 +75,16 @@ def read_marked(*paths: Path) -> list[MarkedText]:
     for path in paths:
         for number, line in enumerate(path.read_text("utf-8").splitlines(), 1):
             try:
-                texts += [parse(line, path.name != _OTHER_LANGUAGES)] if line.strip() else []
+                texts += [parse(line)] if line.strip() else []
             except KeyError as error:
                 raise DataError(f"Line {number} of {path} has the unknown code {error}.") from None
     return texts
 
 
 def training_texts() -> list[MarkedText]:
-    """The plainest wordings are the ones that users write most, so they count three times."""
-    return read_marked(*sorted(CORPUS.glob("*.txt")), *[CORPUS / "library-style.txt"] * 2)
+    """The plainest wordings, which users write most, and the hardest lists count three times."""
+    repeated = [CORPUS / "library-style.txt", CORPUS / "aimed-lists.txt"]
+    return read_marked(*sorted(CORPUS.glob("*.txt")), *repeated, *repeated)
 
 
 def held_out_texts(split: str) -> list[MarkedText]:

@@ -16,6 +16,7 @@ ATTRIBUTES = {
 # What words can name besides a sign.
 OTHER_FINDING = "other finding"
 LIKENESS = "like another disease"
+OTHER_LANGUAGE = "other language"
 # Radiologists use these for one another, so to take one for another is no misreading.
 AIRSPACE_SIGNS = frozenset(
     {"lung opacity", "consolidation", "ground-glass opacity", "infiltrate", "pneumonia"}

@@ -14,15 +14,23 @@ from torch import Tensor
 
 from zsdx.language.base import BaseEncoder
 from zsdx.language.likeness import Likeness
-from zsdx.language.mention import ATTRIBUTES, LIKENESS, OTHER_FINDING, Mention, interchangeable
+from zsdx.language.mention import (
+    ATTRIBUTES,
+    LIKENESS,
+    OTHER_FINDING,
+    OTHER_LANGUAGE,
+    Mention,
+    interchangeable,
+)
 from zsdx.language.tagger import Tagger
 from zsdx.language.tokens import Splitter, Token
 from zsdx.parallel import one_core
 
-NO_SIGN, OTHER_LANGUAGE = "no sign", "other language"
+NO_SIGN = "no sign"
 # In tokens. A longer text is read in windows that overlap, so that each word keeps its context.
 WINDOW, _CONTEXT = 200, 40
 _LEAST_MENTIONED = 0.4  # a sign that may be there is better flagged than passed over
+_LEAST_BEGINS = 0.3  # for a token of another sign than those before it
 _LEAST_BLENDED = 0.2
 FILES = ("reader.json", "lexicon.txt", "reader.safetensors")
 
@@ -118,13 +126,14 @@ class Reader:
     @staticmethod
     def _runs(tokens: Sequence[Token], chances: dict[str, Tensor]) -> Iterator[list[int]]:
         """The indices of each mention's tokens. A word is in or out as a whole, but may hold two signs."""
-        mentioned, begins = chances["tag"][:, 2:].sum(1), chances["begins"][:, 1] > 0.5
+        named, begins = chances["tag"][:, 2:], chances["begins"][:, 1] > _LEAST_BEGINS
         run: list[int] = []
         for _, pieces in groupby(range(len(tokens)), lambda index: tokens[index].word):
             word = list(pieces)
-            inside = mentioned[word].mean() > _LEAST_MENTIONED
+            inside = named[word].sum(1).mean() > _LEAST_MENTIONED
             for index in word:
-                if run and (begins[index] or not inside):
+                another = begins[index] and named[index].argmax() != named[run].sum(0).argmax()
+                if run and (another or not inside):
                     yield run
                     run = []
                 if inside:

@@ -19,8 +19,8 @@ from zsdx.data.phrases import wordings
 from zsdx.data.text_augmentation import augmented, joined, with_other_signs
 from zsdx.language.base import BaseEncoder
 from zsdx.language.likeness import likenesses
-from zsdx.language.mention import ATTRIBUTES, LIKENESS
-from zsdx.language.reader import NO_SIGN, OTHER_LANGUAGE, WINDOW, Reader, ReaderConfig
+from zsdx.language.mention import ATTRIBUTES, LIKENESS, OTHER_LANGUAGE
+from zsdx.language.reader import NO_SIGN, WINDOW, Reader, ReaderConfig
 from zsdx.training.loop import fit
 from zsdx.training.run import Run
 
@@ -50,12 +50,14 @@ def _lexicon(texts: Sequence[MarkedText]) -> list[str]:
 def _example(reader: Reader, marked: MarkedText, diseases: Sequence[str]) -> _Example:
     tokens = reader.splitter.tokens(marked.text, likenesses(marked.text, diseases))[:WINDOW]
     targets = {name: torch.full((len(tokens) + 2,), _IGNORED) for name in reader.tagger.heads}
-    targets["tag"][1:-1] = reader.config.tags.index(NO_SIGN if marked.english else OTHER_LANGUAGE)
+    targets["tag"][1:-1] = reader.config.tags.index(NO_SIGN)
     for mention in marked.mentions:
         inside = [
             at for at, t in enumerate(tokens, 1) if mention.start <= (t.start + t.end) / 2 < mention.end
         ]
         targets["tag"][inside] = reader.config.tags.index(mention.sign)
+        if mention.sign == OTHER_LANGUAGE:
+            continue
         targets["begins"][inside] = 0
         targets["begins"][inside[:1]] = 1
         for name, value in mention.attributes().items():
@@ -67,10 +69,10 @@ def _epoch(texts: Sequence[MarkedText], random: Random) -> list[MarkedText]:
     """Each text once; short ones again with other signs; and some beside an aside or strung together."""
     short = [text for text in texts if text.mentions and len(text.text) < _SHORT]
     likening = [text for text in texts if any(mention.sign == LIKENESS for mention in text.mentions)]
-    sentences = [text for text in texts if text.english and text.text.endswith(".") and len(text.text) < 120]
+    sentences = [text for text in texts if text.text.endswith(".") and len(text.text) < 120]
     epoch = [augmented(text, random) for text in (*texts, *likening)]
     epoch += [with_other_signs(text, random, 1) for text in random.choices(short, k=len(texts) // 5)]
-    asides = [text for text in sentences if not text.mentions]
+    asides = [text for text in sentences if not text.mentions or not text.english]
     for _ in range(len(texts) // 15):
         pair = [random.choice(sentences), random.choice(asides)]
         epoch.append(joined(pair if random.random() < 0.8 else pair[::-1], " "))
