@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from zsdx.reports.wording import Opinion
     from zsdx.scoring.reading import Reading
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "Clause",
     "DataError",
