@@ -73,11 +73,11 @@ def test_score_and_check_print_a_diseases_caution(tmp_path, loaded, monkeypatch)
     assert (figures["cautions"], figures["examples"]) == ({"Mine": ["Not for children."]}, {})
 
 
-def test_deidentify_empties_the_patients_columns(loaded):
-    [row] = csv_rows(
-        invoke("score", CHEST, "--describe", "A=Masses", "--format", "csv", "--deidentify").stdout_bytes
-    )
-    assert [row[key] for key in ("status", "patient", "patient ID", "study date")] == ["ok", "", "", ""]
+def test_the_csv_names_patients_only_when_asked(loaded):
+    command = ("score", CHEST, "--describe", "A=Masses", "--format", "csv")
+    [plain], [named] = (csv_rows(invoke(*command, *flag).stdout_bytes) for flag in ([], ["--identity"]))
+    assert [plain[key] for key in ("status", "patient", "patient ID", "study date")] == ["ok", "", "", ""]
+    assert named["patient ID"] == "9RG1"
 
 
 def test_a_report_never_overwrites_a_film(tmp_path):

@@ -54,10 +54,11 @@ def score(
     ] = None,
     pdf: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a PDF report.")] = None,
     deidentify: Annotated[
+        bool, typer.Option("--deidentify", help="Leave patients and file names out of the PDF.")
+    ] = False,
+    identity: Annotated[
         bool,
-        typer.Option(
-            "--deidentify", help="Leave patients out of the PDF and CSV, and file names out of the PDF."
-        ),
+        typer.Option("--identity", help="Fill the CSV's columns for patient, patient ID and study date."),
     ] = False,
     dicom: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Also write DICOM results there, for a PACS.")
@@ -77,6 +78,8 @@ def score(
     check_writable(out)
     if dicom and deidentify:
         raise ZsdxError("DICOM results join the patient's study, so --dicom cannot go with --deidentify.")
+    if identity and deidentify:
+        raise ZsdxError("Give --identity or --deidentify, not both.")
     if pdf and (out or cluster):
         raise ZsdxError("A PDF is made of one unbroken run here, so --pdf cannot go with --out or --cluster.")
     if dicom:
@@ -96,7 +99,7 @@ def score(
         model_folder and model_folder.resolve(),
         model.version,
         diseases,
-        Format.of(format, out, [disease.name for disease in diseases], deidentify),
+        Format.of(format, out, [disease.name for disease in diseases], deidentify=not identity),
         any_view,
         dicom=bool(dicom),
         keep=bool(pdf),
