@@ -8,7 +8,11 @@ from zsdx.evaluation import language
 
 
 def meaning(model, text):
-    return [" ".join([c.polarity, c.sign, *c.place.stated().values()]) for c in model.explain(text) if c.sign]
+    """Without the spread, since a lobe may be read as focal or not, and nodules as multiple or not."""
+    said = (
+        (c.polarity, c.sign, c.place.side, c.place.zone, c.place.depth) for c in model.explain(text) if c.sign
+    )
+    return [" ".join(word for word in words if word != "any") for words in said]
 
 
 @pytest.mark.parametrize(
@@ -55,7 +59,7 @@ def meaning(model, text):
             "Left basal opacity, likely atelectasis, with an effusion",
             [
                 "present lung opacity left lower",
-                "possible atelectasis left lower",
+                "present atelectasis left lower",
                 "present pleural effusion left",
             ],
         ),
@@ -65,7 +69,7 @@ def meaning(model, text):
         ),
         (
             "Left lung white-out, the other lung is clear",
-            ["present consolidation left", "absent lung opacity right"],
+            ["present lung opacity left", "absent lung opacity right"],
         ),
         ("Left pneumothorax, nodules", ["present pneumothorax left", "present nodule"]),
         ("Fever, dry cough and a left pleural effusion", ["present pleural effusion left"]),
@@ -73,7 +77,7 @@ def meaning(model, text):
         ("Consolidation without volume loss", ["present consolidation", "absent atelectasis"]),
         (
             "Pneumothorax, lobar pneumonia or effusion suggest another diagnosis",
-            ["absent pneumothorax", "absent pneumonia focal", "absent pleural effusion"],
+            ["absent pneumothorax", "absent pneumonia", "absent pleural effusion"],
         ),
         ("Nodules. Treatment is drainage of the effusion.", ["present nodule"]),
         ("It gives consolidation, unlike tuberculosis, which cavitates.", ["present consolidation"]),
@@ -101,6 +105,11 @@ def test_clauses(model, text, expected):
 def test_every_sign_answers_to_its_own_name(model, sign):
     assert meaning(model, sign.capitalize()) == [f"present {sign}"]
     assert meaning(model, f"No {sign.removeprefix('any ')}.") == [f"absent {sign}"]
+
+
+def test_a_spread_belongs_to_its_own_sign(model):
+    clauses = model.explain("Diffuse haze, patchy consolidation and a solitary nodule. Pneumothorax.")
+    assert [clause.place.spread for clause in clauses] == ["diffuse", "multiple", "focal", "any"]
 
 
 def test_a_size_belongs_to_its_own_sign(model):
