@@ -70,6 +70,7 @@ class Splitter:
         )
         tokens = []
         for id, word, offsets in zip(pieces.ids, pieces.word_ids, pieces.offsets, strict=True):
+            assert word is not None  # only special tokens have none
             start, end, spelt = words[word]
             # A corrected word may be longer or shorter than the one that was typed.
             first, last = (start + round(offset * (end - start) / len(spelt)) for offset in offsets)

@@ -36,8 +36,10 @@ class Match:
     """How plain its signs are. None for a description of absence."""
 
     def towards(self, other: "Match", share: float | Tensor) -> "Match":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Match(*(own if own is None else own.lerp(theirs, share) for own, theirs in pairs))
+        logits = (
+            None if self.logits is None or other.logits is None else self.logits.lerp(other.logits, share)
+        )
+        return Match(self.score.lerp(other.score, share), self.fit.lerp(other.fit, share), logits)
 
     def support(self, plainest: Tensor) -> Tensor:
         """The log of its weight in the differential: less, if it leaves a plainer sign unexplained."""

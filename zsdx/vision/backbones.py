@@ -88,7 +88,8 @@ def _pretrained_transformers(name: str, commit: str | None) -> Backbone:
     config.num_labels = 2  # the default, so that a classifier's thousand names are not stored
     taps = _BLOCKS if _is_vision_transformer(config) else _STAGES
     config.out_features = [config.stage_names[index] for index in taps]
-    model = MODEL_FOR_BACKBONE_MAPPING[type(config)].from_pretrained(
+    architecture: Any = MODEL_FOR_BACKBONE_MAPPING[type(config)]
+    model = architecture.from_pretrained(
         name, config=config, revision=commit, use_safetensors=True, dtype=torch.float32
     )
     return replace(_wrapped(model), revision=commit or "")
