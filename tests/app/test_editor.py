@@ -12,9 +12,9 @@ from tests.support.browser import (
     click,
     double_click,
     download,
+    expand,
     go,
     named,
-    press,
     score_of,
     upload,
     write,
@@ -67,7 +67,7 @@ def test_reword_rename_copy_delete_and_undo_once_for_a_double_click(page, app):
     click(page, "Save")
     expect(page.get_by_text("This also changes what is likened to it: Wetter.")).to_be_visible()
     expect(page.get_by_role("table", name="Library")).to_contain_text("WetterLike Empyema.")
-    press(page.get_by_text("Earlier wordings: 1"))
+    expand(page, "Earlier wordings: 1")
     click(page, "Use this wording")
     expect(words).to_have_value("Fluid around the lung")
     for label, said, names in (

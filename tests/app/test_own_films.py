@@ -14,6 +14,7 @@ from tests.support.browser import (
     click,
     double_press,
     download,
+    expand,
     go,
     named,
     plot,
@@ -63,7 +64,7 @@ def test_examples_are_saved_named_beside_each_score_and_removed(page, app, model
     expect(page.get_by_text(f"Added to {name}: 1 negative.")).to_be_visible()
     click(page, "Add the open film as confirmed")
     expect(page.get_by_text("both as confirmed and as a negative")).to_be_visible()
-    press(page.get_by_text("Each confirmed film"))
+    expand(page, "Each confirmed film")
     remove(page, hearts[0].name)
     refined = model.refine(model.describe("A", model.library[name]), map(zsdx.read_film, hearts[1:]), [chest])
     score = model.read([chest], [refined])[0].scores["A"]
@@ -115,7 +116,7 @@ def test_a_check_is_of_one_diseases_films_and_names_its_worst_mistakes(page, mod
 
     drop(page, 0, named({"wrong.dcm": forms.patient("Doe^Jane", "P-77")}))
     expect(page.get_by_role("table", name="Lowest scores with the disease")).to_contain_text("ID P-77")
-    press(page.get_by_text("Each film with the disease"))
+    expand(page, "Each film with the disease")
     remove(page, "wrong.dcm")
     expect(page.get_by_text("on 4 against 4 films")).to_be_visible()
 

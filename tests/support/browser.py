@@ -112,6 +112,12 @@ def double_click(page, label):
     settle(page)
 
 
+def expand(page, title):
+    """Opens an expander, and waits until its content has stopped moving under the mouse."""
+    press(page.get_by_text(title))
+    page.wait_for_function("!document.getAnimations().some(each => each.effect.target.matches('details'))")
+
+
 def choose(page, label, option):
     press(page.get_by_role("combobox", name=label))
     page.get_by_role("combobox", name=label).fill(option)

@@ -14,6 +14,8 @@ class Draft:
     entry: Entry
     followed: list[edits.Field] = field(default_factory=list)
     """What was changed elsewhere meanwhile, and has been taken in."""
+    _selected: tuple[str, Mention] | None = None
+    """A description, and a mention that stands for the words that she chose in it."""
 
     @classmethod
     def of(cls, entry: Entry) -> "Draft":
@@ -55,6 +57,20 @@ class Draft:
     def use_wording(self, earlier: Entry) -> None:
         self.entry = self.entry.worded_as(earlier)
 
+    @property
+    def selected(self) -> tuple[int, int] | None:
+        """Where the words that she is correcting lie, for as long as they are there."""
+        if not self._selected:
+            return None
+        description, words = self._selected
+        return next(((m.start, m.end) for m in carried_over([words], description, self.description)), None)
+
+    def select(self, start: int, end: int, description: str) -> None:
+        self._selected = description, Mention(start, end, "")
+
+    def deselect(self) -> None:
+        self._selected = None
+
     def correct(self, correction: Mention, description: str) -> None:
         """`description` is the one that the correction was made on. She may have typed since."""
         made = carried_over([correction], description, self.description)
@@ -64,6 +80,9 @@ class Draft:
         undone = carried_over([correction], description, self.description)
         kept = (c for c in self.entry.corrections if not any(c.overlaps(u.start, u.end) for u in undone))
         self.entry = replace(self.entry, corrections=tuple(kept))
+
+    def undo_corrections(self) -> None:
+        self.entry = replace(self.entry, corrections=())
 
     def clashes(self, library: Library) -> list[edits.Field]:
         """What both this and a save from elsewhere have changed."""

@@ -14,7 +14,7 @@ from zsdx.library import Entry, edits, exchange
 from zsdx.library.importing import Imported
 
 if TYPE_CHECKING:  # this imports torch, which the first page does not wait for
-    from zsdx.language.clause import Disease
+    from zsdx.language.clause import Clause, Disease
 
 NEW = ""
 _LISTED = 20
@@ -79,6 +79,10 @@ class Editor:
     def preview(self) -> "Disease":
         name = self.draft.name.strip()[:MAX_NAME] or "This disease"
         return self.shelf.disease(replace(self.draft.entry, name=name))
+
+    def explain(self) -> tuple["Clause", ...]:
+        """How the words are read, even if none of them can be scored."""
+        return model().explain(self.shelf.library.wording(self.draft.entry))
 
     def lookalikes(self, disease: "Disease") -> list[str]:
         from zsdx.scoring.space import lookalikes

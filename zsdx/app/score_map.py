@@ -42,7 +42,7 @@ def grid(
     layout = {
         "height": min(height, _MOST_HEIGHT) + _HEADINGS_HEIGHT,
         "margin": dict.fromkeys("lrtb", 10),
-        "xaxis": _axis(columns) | {"side": "top", "tickangle": -40},
+        "xaxis": _axis(columns) | {"side": "top", "tickangle": -90},
         "yaxis": _axis(rows) | {"autorange": "reversed"},
     }
     if marked is not None:

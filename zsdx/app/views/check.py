@@ -51,7 +51,7 @@ def _mistakes(checking: Checking, checked: Check, having: bool) -> None:
 
 
 def _results(checking: Checking, checked: Check) -> None:
-    words, curve = st.columns([6, 5], gap="medium")
+    words, curve = st.container(key="stacking").columns([6, 5], gap="medium")
     sensitivity = checking.sensitivity / 100
     with words:
         widgets.bound(

@@ -122,7 +122,7 @@ def _order_and_page(worklist: Worklist, series: Series) -> None:
 
 def _films(session: Session) -> None:
     worklist, series = session.worklist, session.comparing.series(session.worklist)
-    which, what = st.columns([3, 1])
+    which, what = st.columns([2, 1])
     widgets.bound(
         which.multiselect,
         "Films",

@@ -1,12 +1,15 @@
 """The description editor, with the library below it."""
 
+from contextlib import suppress
+
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from zsdx.app import figures, markup, outcome, viewer, widgets
 from zsdx.app.editor import NEW, Editor, followed_in_words, listed
 from zsdx.app.loaded import model
 from zsdx.app.session import Session
-from zsdx.app.views import library
+from zsdx.app.views import library, mentions
 from zsdx.errors import DescriptionError, LibraryError
 from zsdx.language.clause import Disease
 from zsdx.library import edits
@@ -59,6 +62,8 @@ def _form(editor: Editor) -> None:
         st.button("Delete", on_click=editor.ask, args=(editor.delete, draft), disabled=not is_saved)
         if draft.changed:
             st.button("Discard changes", on_click=editor.ask, args=(editor.discard, draft), type="tertiary")
+        if draft.entry.corrections:
+            st.button("Undo all corrections", on_click=draft.undo_corrections, type="tertiary")
 
 
 def _changed_elsewhere(editor: Editor) -> None:
@@ -107,7 +112,8 @@ def _on_film(session: Session, disease: Disease) -> list[tuple[str, ...]]:
     return [wording.part_row(part) for part in reading.parts[disease.name]]
 
 
-def _preview(session: Session, below: st.delta_generator.DeltaGenerator) -> None:
+def _preview(session: Session, marks: DeltaGenerator, below: DeltaGenerator) -> None:
+    """Draws the film where it is called, her marked words in `marks`, and the clauses in `below`."""
     editor = session.editor
     if not editor.draft.description.strip():
         st.info("Write what the film shows, and where. Then press Ctrl+Enter, or click elsewhere.")
@@ -116,7 +122,11 @@ def _preview(session: Session, below: st.delta_generator.DeltaGenerator) -> None
         disease = editor.preview()
     except (DescriptionError, LibraryError) as error:
         markup.text(str(error), "notice")
+        with marks, suppress(DescriptionError):  # a sign that was missed may be all that it lacks
+            mentions.show(editor, editor.explain())
         return
+    with marks:
+        mentions.show(editor, disease.clauses)
     if session.worklist.items:
         rows = _on_film(session, disease)
     else:
@@ -150,14 +160,15 @@ def show(session: Session) -> None:
     editor = session.editor
     if session.worklist.items:
         viewer.banner(session.worklist.item.seen.film, number=session.worklist.item.number)
-    form, film = st.columns([6, 5], gap="medium")
+    form, film = st.container(key="stacking").columns([6, 5], gap="medium")
     with form:
         _form(editor)
         with st.container():
             _status(editor)
+        marks = st.container()
     clauses = st.container()
     with film:
-        _preview(session, clauses)
+        _preview(session, marks, clauses)
     with st.container():
         _history(editor)
     library.show(editor)

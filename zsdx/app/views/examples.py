@@ -100,7 +100,7 @@ def show(session: Session) -> None:
         st.info("Describe and save a disease first.")
         return
     entry, is_saving = teaching.entry, bool(teaching.unfinished())
-    form, film = st.columns([6, 5], gap="medium")
+    form, film = st.container(key="stacking").columns([6, 5], gap="medium")
     with form:
         widgets.bound(st.selectbox, "Disease", teaching, "key", options=list(names), format_func=names.get)
         markup.text(entry.description)

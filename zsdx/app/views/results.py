@@ -83,7 +83,7 @@ class _HeatmapChoice:
 
 
 def _film(session: Session, reading: Reading) -> None:
-    picture, words = st.container(key="reading").columns([6, 5], gap="medium")
+    picture, words = st.container(key="stacking").columns([6, 5], gap="medium")
     with picture:
         choice = _HeatmapChoice(session, reading)
         widgets.bound(
