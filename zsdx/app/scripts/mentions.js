@@ -28,6 +28,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
     const words = wordsChosen(root, event);
     if (!words.length) return;
     window.getSelection().removeAllRanges();
+    // Its scroll margin makes room for the controls that are about to open below it.
+    root.firstChild.scrollIntoView({ block: "nearest" });
     setTriggerValue("chosen", [Number(words[0].dataset.start), Number(words.at(-1).dataset.end)]);
   };
   root.onkeydown = (event) => {

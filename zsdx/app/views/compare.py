@@ -14,7 +14,7 @@ from zsdx.app.worklist import Worklist
 from zsdx.errors import DescriptionError, LibraryError
 from zsdx.language.clause import Disease
 from zsdx.library import Entry
-from zsdx.reports import wording
+from zsdx.reports import remarks, wording
 from zsdx.scoring import space
 from zsdx.scoring.examples import Refined
 
@@ -164,6 +164,7 @@ def _map(session: Session) -> None:
     markup.text("Each film's scores", "heading")
     st.plotly_chart(films, config=figures.CONFIG, key="scores")
     st.caption("The diseases are those chosen in the sidebar. The open film is framed.")
+    markup.text("\n".join(remarks.caution_lines(diseases)), "quiet")
     markup.text("How alike the diseases are to the model", "heading")
     alike = score_map.grid(names, names, space.correlations(model().scorer, diseases))
     st.plotly_chart(alike, config=figures.CONFIG, key="alike")

@@ -167,7 +167,7 @@ def show(session: Session) -> None:
             _status(editor)
         marks = st.container()
     clauses = st.container()
-    with film:
+    with film.container(key="preview"):
         _preview(session, marks, clauses)
     with st.container():
         _history(editor)
