@@ -15,7 +15,7 @@ function dropSecondClick(event) {
     event.stopPropagation();
     event.preventDefault();
   } else {
-    last = event.target.closest(".stButton button") ? event : null;
+    last = event.target.closest(".stButton button, .mentions") ? event : null;
   }
 }
 
