@@ -48,7 +48,7 @@ class Recipe:
     """How each network is trained."""
 
     seed: int = 0
-    word_steps: int = 2100
+    word_steps: int = 2350
     survey_steps: int = 2000
     patch_steps: int | None = None
     """By default 7,000, or fewer to fine-tune on a few films."""

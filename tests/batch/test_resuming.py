@@ -111,11 +111,11 @@ def test_a_file_that_could_not_be_read_is_read_again_into_its_own_row(films, out
 
 def test_a_replaced_film_is_read_again_though_its_size_and_date_are_the_same(films, out):
     (film := films / "b").write_bytes(first := small_film(1))
-    score(out, films)
+    score(out, films, "--identity")
     dated = film.stat()
     film.write_bytes(first.replace(b"id1", b"id9"))
     os.utime(film, ns=(dated.st_atime_ns, dated.st_mtime_ns))
-    assert [row["patient ID"] for row in score(out, films)] == ["id0", "id9", "id2"]
+    assert [row["patient ID"] for row in score(out, films, "--identity")] == ["id0", "id9", "id2"]
 
 
 def test_a_score_is_kept_while_its_file_is_out_of_reach(films, out):

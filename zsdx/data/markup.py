@@ -82,8 +82,8 @@ def read_marked(*paths: Path) -> list[MarkedText]:
 
 
 def training_texts() -> list[MarkedText]:
-    """The plainest wordings, which users write most, and the hardest lists count three times."""
-    repeated = [CORPUS / "library-style.txt", CORPUS / "aimed-lists.txt"]
+    """The plainest wordings, which users write most, and the hardest kinds count three times."""
+    repeated = [CORPUS / f"{name}.txt" for name in ("library-style", "aimed-lists", "aimed-places")]
     return read_marked(*sorted(CORPUS.glob("*.txt")), *repeated, *repeated)
 
 
