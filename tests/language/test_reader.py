@@ -73,6 +73,8 @@ def meaning(model, text):
         ),
         ("Left pneumothorax, nodules", ["present pneumothorax left", "present nodule"]),
         ("Fever, dry cough and a left pleural effusion", ["present pleural effusion left"]),
+        ("Biapical scarring.", ["present scarring both upper"]),
+        ("Atelectasis in both apices", ["present atelectasis both upper"]),
         ("A pleural effusion may be present", ["possible pleural effusion"]),
         ("Consolidation without volume loss", ["present consolidation", "absent atelectasis"]),
         (
@@ -110,6 +112,11 @@ def test_every_sign_answers_to_its_own_name(model, sign):
 def test_a_spread_belongs_to_its_own_sign(model):
     clauses = model.explain("Diffuse haze, patchy consolidation and a solitary nodule. Pneumothorax.")
     assert [clause.place.spread for clause in clauses] == ["diffuse", "multiple", "focal", "any"]
+
+
+@pytest.mark.parametrize("aside", ["The film is often normal.", "Otherwise normal.", "No other abnormality."])
+def test_a_normal_film_does_not_count_against_the_signs_beside_it(model, aside):
+    assert [clause.sign for clause in model.explain(f"Masses. {aside}") if clause.used] == ["mass"]
 
 
 def test_a_size_belongs_to_its_own_sign(model):

@@ -7,6 +7,14 @@ from torch import Tensor
 
 from zsdx.language.mention import OTHER_FINDING, Mention, Place
 
+# Why a clause is not used.
+NOT_SEEN = "The model was not trained to see this."
+NO_SIGN = "It names no sign of this disease's chest film."
+NOT_IN_LIBRARY = "The library has no such disease to borrow from. Say what it looks like on the film."
+NOT_ENGLISH = "The model reads English only."
+IGNORED_BY_USER = "You chose to ignore it."
+MAY_BE_NORMAL = "A normal film cannot count for a disease that has signs, nor those signs against it."
+
 
 @dataclass(frozen=True, eq=False)
 class Clause:
@@ -48,7 +56,7 @@ class Clause:
     @property
     def unseen(self) -> bool:
         """It names a sign that is understood, but that the image model cannot see."""
-        return bool(self.sign) and not self.used
+        return self.reason == NOT_SEEN
 
     def meaning(self) -> str:
         """What it says of its sign, in words."""
@@ -70,7 +78,7 @@ class Clause:
         said = f"Doubtful. {self.meaning()}" if self.doubtful else self.meaning()
         if self.corrected:
             said += " (as corrected)"
-        if self.unseen:
+        if not self.used:
             return f"{said}. Not used. {self.reason}"
         return said if self.checked else f"{said} (sign not checked on real films)"
 

@@ -10,21 +10,22 @@ from torch import Tensor
 from zsdx.config import MAX_DESCRIPTION
 from zsdx.errors import DescriptionError
 from zsdx.language.borrowing import borrowed, without_overruled
-from zsdx.language.clause import Clause
+from zsdx.language.clause import (
+    IGNORED_BY_USER,
+    MAY_BE_NORMAL,
+    NO_SIGN,
+    NOT_ENGLISH,
+    NOT_IN_LIBRARY,
+    NOT_SEEN,
+    Clause,
+)
 from zsdx.language.corrections import IGNORED, corrected, corrections_of, lenders_of
 from zsdx.language.likeness import likenesses
 from zsdx.language.mention import LIKENESS, OTHER_FINDING, Mention, Place
 from zsdx.language.reader import Reader
 from zsdx.language.tokens import Token
 from zsdx.language.words import sentences, whole_words
-from zsdx.signs import Vocabulary
-
-# Why a clause is not used.
-NOT_SEEN = "The model was not trained to see this."
-NO_SIGN = "It names no sign of this disease's chest film."
-NOT_IN_LIBRARY = "The library has no such disease to borrow from. Say what it looks like on the film."
-NOT_ENGLISH = "The model reads English only."
-IGNORED_BY_USER = "You chose to ignore it."
+from zsdx.signs import ABNORMAL, Vocabulary
 
 _MOST_FOREIGN = 1 / 3
 
@@ -37,6 +38,18 @@ def _foreign_sentences(text: str, foreign: Sequence[Token]) -> list[tuple[int, i
     # Half understood is worse than refused: the missed word may be a "no".
     all_of_it = is_foreign(0, len(text))
     return [span for span in sentences(text) if all_of_it or is_foreign(*span)]
+
+
+def _without_normal_film(clauses: list[Clause]) -> list[Clause]:
+    """Beside signs, "often normal" or "otherwise normal" would count against every film that shows them."""
+    if all(clause.polarity == "absent" for clause in clauses if clause.used):
+        return clauses
+    return [
+        replace(clause, embedding=None, reason=MAY_BE_NORMAL)
+        if clause.sign == ABNORMAL and clause.polarity == "absent" and not clause.place.stated()
+        else clause
+        for clause in clauses
+    ]
 
 
 def _rejoined(clauses: Sequence[Clause]) -> tuple[Clause, ...]:
@@ -91,7 +104,7 @@ class TextEncoder:
                 theirs = borrowed(lent, name, mention.place, self._vocabulary)
             by_start[mention.start] += theirs or [clause]
         in_order = [clause for start in sorted(by_start) for clause in by_start[start]]
-        return _rejoined(without_overruled(in_order))
+        return _rejoined(_without_normal_film(without_overruled(in_order)))
 
     def _clause(self, text: str, mention: Mention, by_user: bool) -> Clause:
         clause = Clause(
