@@ -17,6 +17,7 @@ import zsdx
 from tests.support import forms
 from tests.support.forms import careless, dataset, dicom, item, saved, table
 from tests.support.programs import need
+from zsdx.films.contrast import centre
 from zsdx.notices import NoticeKind
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -70,6 +71,8 @@ SAME_FILM = {
     "VOI LUT longer than declared": lambda: dicom(PIXELS, VOILUTSequence=table(RAMP, count=256)),
     "VOI LUT for other values": lambda: dicom(PIXELS, VOILUTSequence=table(RAMP, first=20_000)),
     "VOI LUT of zeros": lambda: dicom(PIXELS, VOILUTSequence=table(0 * RAMP)),
+    "VOI LUT whose tail is zeros": lambda: dicom(PIXELS, VOILUTSequence=table(RAMP * (RAMP < 16 * 3700))),
+    "window that stops short": lambda: dicom(PIXELS, WindowCenter=1780, WindowWidth=3560),
     "VOI LUT of noise": lambda: dicom(
         PIXELS, VOILUTSequence=table(np.random.default_rng(0).permutation(RAMP))
     ),
@@ -224,6 +227,14 @@ def test_a_window_or_table_that_fits_is_applied_as_dcmtk_applies_it(option, head
     assert difference(CLEAN, theirs) > 2
 
 
+@pytest.mark.parametrize(("clipped", "is_named"), [(0.02, False), (0.13, True)])
+def test_a_window_that_saturates_much_of_the_chest_is_named(clipped, is_named):
+    low, high = np.quantile(centre(PIXELS), [clipped, 1 - clipped]).round()
+    film = zsdx.read_film(dicom(PIXELS, WindowCenter=(low + high) / 2, WindowWidth=high - low))
+    assert difference(film.pixels) > 2
+    assert ["plain white or black" in notice for notice in film.notices] == ([True] if is_named else [])
+
+
 ORIENTATIONS = {
     "R\\F": (np.fliplr, "mirrored"),
     "L\\H": (np.flipud, "mirrored"),
@@ -281,6 +292,22 @@ def test_what_a_shutter_hides_is_black_and_does_not_set_the_contrast(shape, head
     film = zsdx.read_film(saved(ds))
     assert difference(film.pixels, zsdx.read_film(dicom(PIXELS * shown)).pixels) < 2
     assert not film.notices
+
+
+def test_a_shutter_over_the_chest_is_named_in_a_reading_and_in_a_refusal(model):
+    def shuttered(**edges):
+        return zsdx.read_film(dicom(PIXELS, ShutterShape="RECTANGULAR", **RECTANGLE | edges))
+
+    assert "shutter hides" in shuttered(ShutterLowerHorizontalEdge=240).notices[0]
+    with pytest.raises(zsdx.FilmError, match="shutter hides"):
+        model.see(shuttered(ShutterRightVerticalEdge=140, ShutterLowerHorizontalEdge=140))
+
+
+@pytest.mark.parametrize("other", [{"ImagerPixelSpacing": [0.14, 0.14]}, {"PixelAspectRatio": [3, 4]}])
+def test_a_film_is_not_stretched_when_attributes_disagree_on_the_pixel_shape(other):
+    film = zsdx.read_film(dicom(PIXELS, PixelSpacing=[0.2, 0.14], **other))
+    assert difference(film.pixels) == 0
+    assert "disagree on the pixel shape" in film.notices[0]
 
 
 @pytest.mark.parametrize(

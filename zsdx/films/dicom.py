@@ -46,7 +46,8 @@ def _greys(
     if is_indexed and (colours := in_colour(header, words)) is not None:
         return to_grey(name, Image.fromarray(colours))
     layout, notices = bit_layout(header, decoded)
-    return displayed(header, words, layout, shown), notices
+    greys, window_notices = displayed(header, words, layout, shown)
+    return greys, [*notices, *window_notices]
 
 
 def read_dicom(name: str, data: bytes) -> Film:
@@ -56,6 +57,7 @@ def read_dicom(name: str, data: bytes) -> Film:
     aspect, aspect_notices = geometry.pixel_aspect(header)
     shown, shutter_notices = geometry.shutter(header, aspect, decoded.words.shape)
     greys, grey_notices = _greys(name, header, decoded, shown)
+    shutter_notices += geometry.hidden_detail_notices(greys, shown)
     film = Film(
         name,
         shrink(greys if shown is None else greys * shown, aspect),

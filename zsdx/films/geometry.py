@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
@@ -13,7 +14,11 @@ from zsdx.notices import Notice, NoticeKind
 _SPACINGS = ("PixelSpacing", "ImagerPixelSpacing", "NominalScannedPixelSpacing", "PixelAspectRatio")
 # No detector's pixels, and no chest film, are more oblong than these.
 _MOST_OBLONG_PIXEL, _MOST_OBLONG_FILM = 5, 1.7
+_SAME_ASPECT = 1.02
 _LEAST_SHOWN = 1 / 16
+# On a grid this coarse, noise averages out and anatomy still shades by this many greys around a cell.
+_GRID, _LEAST_SHADING = (64, 64), 5
+_MOST_DETAIL_HIDDEN = 0.02
 _EDGES = ("LeftVertical", "UpperHorizontal", "RightVertical", "LowerHorizontal")
 
 
@@ -28,16 +33,21 @@ def _oblong(ratio: float) -> float:
 
 
 def pixel_aspect(header: Header) -> tuple[float, list[Notice]]:
-    """A pixel's height over its width."""
+    """A pixel's height over its width. It is taken as square unless the header is clear and plausible."""
+    pairs = (pair for pair in map(header.numbers, _SPACINGS) if len(pair) == 2)
+    aspects = [pair[0] / pair[1] for pair in pairs if 0 < max(pair) < _MOST_OBLONG_PIXEL * min(pair)]
+    if not aspects:
+        return 1.0, []
+    if max(aspects) > _SAME_ASPECT * min(aspects):
+        at_odds = (
+            "The DICOM header's attributes disagree on the pixel shape, so the pixels were taken as square. "
+            "Check the film's proportions."
+        )
+        return 1.0, [Notice(NoticeKind.HEADER, at_odds)]
     stored = header.integer("Rows") / header.integer("Columns")
-    notices = []
-    for pair in map(header.numbers, _SPACINGS):
-        if len(pair) == 2 and 0 < max(pair) < _MOST_OBLONG_PIXEL * min(pair):
-            aspect = pair[0] / pair[1]
-            if _oblong(stored * aspect) <= max(_MOST_OBLONG_FILM, 1.1 * _oblong(stored)):
-                return aspect, []
-            notices = [_ignored("pixel shape")]
-    return 1.0, notices
+    if _oblong(stored * aspects[0]) > max(_MOST_OBLONG_FILM, 1.1 * _oblong(stored)):
+        return 1.0, [_ignored("pixel shape")]
+    return aspects[0], []
 
 
 def _opening(header: Header, shape: str, aspect: float) -> NDArray[np.bool_] | None:
@@ -80,6 +90,26 @@ def shutter(
         return None, [_ignored("shutter")] if openings else []
     decoded_size = Image.fromarray(shown).resize((shape[1], shape[0]), Image.Resampling.NEAREST)
     return np.asarray(decoded_size), [_ignored("shutter")] if len(usable) < len(openings) else []
+
+
+def hidden_detail_notices(greys: NDArray[np.uint8], shown: NDArray[np.bool_] | None) -> list[Notice]:
+    """A shutter is meant for the blank surround, so one that covers anatomy is named."""
+    if shown is None:
+        return []
+    coarse, open_part = (
+        cv2.resize(picture, _GRID, interpolation=cv2.INTER_AREA) for picture in (greys, shown * np.uint8(255))
+    )
+    is_shaded = cv2.morphologyEx(coarse, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) >= _LEAST_SHADING
+    # A collimator's edge or a line of lettering is too thin to outlast this.
+    is_detail = cv2.morphologyEx(is_shaded.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)) > 0
+    beyond_edge = cv2.dilate(open_part, np.ones((3, 3), np.uint8)) == 0
+    if (is_detail & beyond_edge).mean() <= _MOST_DETAIL_HIDDEN:
+        return []
+    hides = (
+        f"The DICOM header's shutter hides {1 - shown.mean():.0%} of the picture, not just blank border. "
+        "What it hides was not read. If that is part of the chest, export the film without the shutter."
+    )
+    return [Notice(NoticeKind.HEADER, hides)]
 
 
 def oriented(header: Header, film: Film) -> Film:

@@ -16,12 +16,19 @@ from zsdx.films.contrast import Histogram, centre, sample, to_bytes
 from zsdx.films.header import Header
 from zsdx.films.kind import is_for_processing
 from zsdx.films.lookup import LookupTable
+from zsdx.notices import Notice, NoticeKind
 
 Step = Callable[[np.ndarray], np.ndarray]
 Mask = NDArray[np.bool_]
 
 _QUANTILES = np.linspace(0.02, 0.98, 25)
 _LEAST_KEPT = 0.7
+_FLAT_GAIN, _MOST_FLATTENED = 0.2, 0.15
+_SATURATED = Notice(
+    NoticeKind.HEADER,
+    "The DICOM header's window or LUT leaves much of the chest plain white or black, where signs cannot be "
+    "seen. Export the film with a wider window.",
+)
 
 
 def _distinct(levels: np.ndarray) -> int:
@@ -30,9 +37,28 @@ def _distinct(levels: np.ndarray) -> int:
     return int(max((steps > 0).sum(), (steps < 0).sum()))
 
 
-def _first_fit(steps: Iterable[Step], quantiles: np.ndarray) -> Step:
+def _turns_back(levels: np.ndarray) -> bool:
+    """Whether these ordered levels both rise and fall far, as under a LUT whose tail is zeros."""
+    inner = levels[1:-1] if len(levels) > 2 else levels  # the extremes are usually labels or borders
+    fall, rise = np.maximum.accumulate(inner) - inner, inner - np.minimum.accumulate(inner)
+    return bool(min(fall.max(), rise.max()) > np.ptp(inner) / 4)
+
+
+def _saturates(step: Step, quantiles: np.ndarray) -> bool:
+    """Whether it leaves much of the chest with a small part of the contrast that it gives the whole."""
+    after = step(quantiles)
+    is_flat = np.abs(np.diff(after)) * np.ptp(quantiles) < _FLAT_GAIN * np.abs(np.diff(quantiles)) * np.ptp(
+        after
+    )
+    return bool(is_flat.mean() > _MOST_FLATTENED)
+
+
+def _first_fit(steps: Iterable[Step], quantiles: np.ndarray, levels: np.ndarray) -> Step:
     """The first step that keeps the film's levels apart and in order, or else one that does nothing."""
-    fitting = (step for step in steps if _distinct(step(quantiles)) >= _LEAST_KEPT * _distinct(quantiles))
+    least = _LEAST_KEPT * _distinct(quantiles)
+    fitting = (
+        step for step in steps if _distinct(step(quantiles)) >= least and not _turns_back(step(levels))
+    )
     return next(fitting, np.asarray)
 
 
@@ -68,11 +94,14 @@ def _voi_ranges(header: Header, is_signed: bool) -> Iterator[tuple[float, float,
 
 
 def _voi_steps(header: Header, is_signed: bool, quantiles: np.ndarray, levels: np.ndarray) -> Iterator[Step]:
-    """All but those that cut into the chest at one end while much of their other end is empty."""
+    """All but those that cut into the chest at one end while their other end is unused.
+
+    Much of that end must be empty, unless the cut is deep.
+    """
     for low, high, step in _voi_ranges(header, is_signed or levels.min() < 0):
-        spare = (high - low) / 5
-        is_too_high = low > quantiles.min() and high - spare > levels.max()
-        is_too_low = high < quantiles.max() and low + spare < levels.min()
+        spare = 0 if _saturates(step, quantiles) else (high - low) / 5
+        is_too_high = low > quantiles.min() and high - spare >= levels.max()
+        is_too_low = high < quantiles.max() and low + spare <= levels.min()
         if not is_too_high and not is_too_low:
             yield step
 
@@ -108,19 +137,22 @@ def _padding(header: Header, is_signed: bool, values: np.ndarray) -> Callable[[n
     )
 
 
-def displayed(header: Header, words: np.ndarray, layout: BitLayout, shown: Mask | None) -> NDArray[np.uint8]:
+def displayed(
+    header: Header, words: np.ndarray, layout: BitLayout, shown: Mask | None
+) -> tuple[NDArray[np.uint8], list[Notice]]:
     """Stored words as a viewer shows them, with padding black. Only those `shown` set the contrast."""
     values = layout.values(sample(words))
     is_padding = _padding(header, layout.is_signed, values)
     counted = ~is_padding(values) if shown is None else ~is_padding(values) & sample(shown)
     typical, chest = Histogram.of(values[counted]), Histogram.of(centre(values)[centre(counted)])
     if not typical.levels.size:
-        return np.zeros(words.shape, np.uint8)
+        return np.zeros(words.shape, np.uint8), []
     quantiles = (chest if chest.levels.size else typical).quantiles(_QUANTILES)
 
-    modality = _first_fit(_modality_steps(header, layout.is_signed), quantiles)
+    modality = _first_fit(_modality_steps(header, layout.is_signed), quantiles, typical.levels)
     levels, quantiles = modality(typical.levels), modality(quantiles)
-    voi = _first_fit(_voi_steps(header, layout.is_signed, quantiles, levels), quantiles)
+    voi = _first_fit(_voi_steps(header, layout.is_signed, quantiles, levels), quantiles, levels)
+    notices = [_SATURATED] if _saturates(voi, quantiles) else []
     is_inverted = (
         header.term("PhotometricInterpretation") == "MONOCHROME1"
         or header.term("PresentationLUTShape") == "INVERSE"
@@ -136,9 +168,9 @@ def displayed(header: Header, words: np.ndarray, layout: BitLayout, shown: Mask 
         return to_bytes(np.where(is_padding(values), np.nan, brightness(values)), typical)
 
     if words.itemsize > 2:
-        return np.vstack([greys(rows) for rows in np.array_split(words, 16)])
+        return np.vstack([greys(rows) for rows in np.array_split(words, 16)]), notices
     # Each possible word goes through the pipeline once, rather than each of millions of pixels.
     codes, table = words.view(f"u{words.itemsize}"), np.zeros(256**words.itemsize, np.uint8)
     possible = np.arange(int(codes.max()) + 1, dtype=codes.dtype)
     table[: len(possible)] = greys(possible)
-    return cv2.LUT(codes, table)
+    return cv2.LUT(codes, table), notices
