@@ -123,6 +123,13 @@ def test_text_keeps_its_bytes_whatever_character_set_is_named(character_set, rea
         assert {keyword: each.get_item(keyword).value.strip() for keyword in text} == text
 
 
+@pytest.mark.parametrize(("encoding", "name"), [("WINDOWS-1251", "Иванов^Иван"), ("CP1250", "Dvořák^Šárka")])
+def test_a_character_set_that_the_standard_lacks_is_turned_into_utf8(encoding, name, masses):
+    content = source(SpecificCharacterSet=encoding.encode(), PatientName=name.encode(encoding))
+    made = opened(export(masses, content))
+    assert [(each.SpecificCharacterSet, each.PatientName) for each in made] == [("ISO_IR 192", name)] * 3
+
+
 def test_the_patients_and_the_studys_attributes_are_kept(masses, tmp_path):
     kept = {
         "PatientIdentityRemoved": "YES",

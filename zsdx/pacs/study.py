@@ -49,19 +49,21 @@ def stand_in(film: Film) -> Dataset:
     return header
 
 
-def _character_set(stored: StoredAttributes) -> list[str]:
-    """The standard's terms for how the film's text was read. Without any, it was read as Latin-1."""
+def _character_set(stored: StoredAttributes) -> tuple[list[str], list[str]]:
+    """The encodings in which the film's text was read, and the standard's terms for them, if it has any."""
     declared = stored.get("SpecificCharacterSet")
     terms = (
         [term.strip() for term in declared.decode("latin-1").split("\\")]
         if isinstance(declared, bytes)
         else []
     )
+    encodings = convert_encodings(terms)
     if len(terms) > 1 and python_encoding.keys() >= set(terms):
-        return terms
-    codec = codecs.lookup(convert_encodings(terms)[0]).name
-    named = (term for term, known in python_encoding.items() if codecs.lookup(known).name == codec)
-    return [_LATIN_1 if codec == "iso8859-1" else next(named, _LATIN_1)]
+        return encodings, terms
+    codec = codecs.lookup(encodings[0]).name
+    named = [term for term, known in python_encoding.items() if codecs.lookup(known).name == codec]
+    terms = [_LATIN_1] if codec == "iso8859-1" else named[:1]
+    return convert_encodings(terms) if terms else encodings, terms
 
 
 def _decoded(keyword: str, value: bytes, encodings: list[str]) -> str:
@@ -122,13 +124,15 @@ def join_study(dataset: Dataset, film: Film) -> None:
     """Give it the film's patient and study, less any malformed attribute that a PACS does not match on.
 
     Text keeps the film's bytes and character set, so that it matches even where the header misnames
-    that set. It is turned into UTF-8 only if the object's own text needs that.
+    that set. It is turned into UTF-8 only if the object's own text needs that, or if the standard has no
+    name for the film's set, such as Windows-1251.
     """
-    terms = _character_set(film.shared_attributes)
-    encodings = convert_encodings(terms)
+    encodings, terms = _character_set(film.shared_attributes)
     as_text = _copied(film.shared_attributes, encodings, keep_bytes=False)
-    keep_bytes = not all(map(str.isascii, _texts(as_text))) and all(
-        _can_write(text, encodings) for text in _texts(dataset)
+    keep_bytes = (
+        bool(terms)
+        and not all(map(str.isascii, _texts(as_text)))
+        and all(_can_write(text, encodings) for text in _texts(dataset))
     )
     dataset.SpecificCharacterSet = terms if keep_bytes else _UTF8
     for keyword in _EMPTY_IF_UNKNOWN:
