@@ -7,7 +7,7 @@ import re
 import unicodedata
 import warnings
 import zipfile
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import count
 
@@ -34,10 +34,12 @@ class HeadingsError(TableError):
 class Row(dict[str, str]):
     """A row's cells, by heading."""
 
-    def __init__(self, number: int, cells: Mapping[str, str]) -> None:
+    def __init__(self, number: int, cells: Mapping[str, str], is_short: bool = False) -> None:
         super().__init__(cells)
         self.number = number
         """As a spreadsheet shows it."""
+        self.is_short = is_short
+        """Whether it ended before the last heading, and was filled up with empty cells."""
 
 
 def folded(words: str) -> str:
@@ -102,7 +104,7 @@ def _headings(lines: _Lines, are_headings: Callable[[set[str]], bool]) -> list[s
     return []
 
 
-def _rows(headings: list[str], lines: _Lines) -> Iterator[Row]:
+def _rows(headings: list[str], lines: _Lines, is_text: bool) -> Iterator[Row]:
     names = list(map(plain, headings))
     if twice := [each for each, name in zip(headings, names, strict=True) if name and names.count(name) > 1]:
         raise TableError(f"it has two columns called {twice[0]}")
@@ -115,7 +117,8 @@ def _rows(headings: list[str], lines: _Lines) -> Iterator[Row]:
                 "or give that column a heading"
             )
         if any(cells) and cells[:width] != headings[:width]:  # joined tables repeat their headings
-            yield Row(number, {each: cell for each, cell in zip(headings, cells, strict=False) if each})
+            by_heading = {each: cell for each, cell in zip(headings, cells, strict=False) if each}
+            yield Row(number, by_heading, is_short=is_text and len(row) < width)
 
 
 def _in_workbook(data: bytes, are_headings: Callable[[set[str]], bool]) -> Iterable[Row] | None:
@@ -129,7 +132,7 @@ def _in_workbook(data: bytes, are_headings: Callable[[set[str]], bool]) -> Itera
     found = {title: cells for title, lines in sheets.items() if (cells := _headings(lines, are_headings))}
     if len(found) > 1:
         raise TableError(f"its sheets {' and '.join(found)} each hold such a table; keep one")
-    return next((_rows(headings, sheets[title]) for title, headings in found.items()), None)
+    return next((_rows(headings, sheets[title], is_text=False) for title, headings in found.items()), None)
 
 
 def _in_text(text: str, are_headings: Callable[[set[str]], bool]) -> Iterable[Row] | None:
@@ -137,7 +140,7 @@ def _in_text(text: str, are_headings: Callable[[set[str]], bool]) -> Iterable[Ro
     for delimiter in _DELIMITERS:
         try:
             if headings := _headings(lines := _text_lines(text, delimiter), are_headings):
-                return _rows(headings, lines)
+                return _rows(headings, lines, is_text=True)
         except TableError as fault:  # with the wrong delimiter, sound quotes look broken too
             faults.append(fault)
     if len(faults) == len(_DELIMITERS):
@@ -155,6 +158,25 @@ def read_table(data: bytes, are_headings: Callable[[set[str]], bool], wanted: st
     return list(rows)
 
 
+def check_short_rows(rows: Sequence[Row]) -> None:
+    """Refuse a row that may have lost a cell, which would shift the rest under the wrong headings.
+
+    Some programs drop the empty cells at a row's end, so a short row passes where it looks like that.
+    """
+    short = [row for row in rows if row.is_short and any(list(row.values())[1:])]
+    if not short:
+        return
+    last_cells = [list(row.values())[-1] for row in rows if not row.is_short]
+    filled = [cell for cell in last_cells if cell]
+    is_rare = len(short) <= len(rows) / 10
+    is_usually_filled = len(filled) >= len(rows) / 2 and len(set(filled)) > 1  # not just ticks and blanks
+    if is_rare or is_usually_filled:
+        raise TableError(
+            f"row {short[0].number} has fewer cells than there are headings; give it a cell for each, "
+            "even if that is empty"
+        )
+
+
 def read_rows(data: bytes, needed: Collection[str], optional: Collection[str] = ()) -> list[Row]:
     """The rows of a table with the `needed` headings. Those and the `optional` are spelt as they are here.
 
@@ -164,4 +186,6 @@ def read_rows(data: bytes, needed: Collection[str], optional: Collection[str] = 
     rows = read_table(data, set(map(plain, needed)).issubset, f"the headings {', '.join(needed)}")
     headings = [spelt.get(plain(heading), heading) for heading in rows[0]] if rows else []
     blank = dict.fromkeys(optional, "")
-    return [Row(row.number, blank | dict(zip(headings, row.values(), strict=True))) for row in rows]
+    return [
+        Row(row.number, blank | dict(zip(headings, row.values(), strict=True)), row.is_short) for row in rows
+    ]

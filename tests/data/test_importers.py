@@ -43,6 +43,10 @@ def test_a_folder_per_class_is_split_by_patient(tmp_path):
         "\ufeffOur films;\r\n\r\nFile Name;DIAGNOSIS\r\n"
         "A.png;Asthma\r\nimg\\b.png;asthma, Mass\r\nc;Mass\r\ngone;Mass",
         "file,Asthma,Mass\na,1,0\nb,1,1\nc,0,1\nTotal,2,2",
+        "file;Asthma;Mass\na;1,00;0.00\nb;1.000;1\nc;0,00;1,0\nd;-1,00;0",
+        "file;Asthma;Mass;Site\na;WAHR;nein;A\nb;WAHR;ja;B\nc;FALSCH;Ja;A",
+        "file,Asthma,Mass\na,x\nb,X,x\nc,,x",
+        "file,labels,notes\na,Asthma\nb,Asthma|Mass,seen twice\nc,Mass",
         "image,label\na,Asthma\nb,Asthma\nb,mass\nc,Mass\nd,",
         "Path,Sex,Age,Asthma,Mass\nset/img/a.png,1,50,1.0,\nimg/b.png,0,60,1,1\nc.png,1,1,0,yes\nd.png,0,3,-1.0,0",
     ],
@@ -68,6 +72,14 @@ def test_a_label_table_as_people_write_it(table, tmp_path):
         ('file,label\na.png,"Mass\nb.png,Asthma', "row 2 has a quote that is not closed"),
         ('file,label\na.png,"Mass\nb.png,Asthma"', "row 2 has .* under label"),
         ("file,label,split\na.png,Mass,train\na.png,Asthma,test", "Row 3 .* second patient or split"),
+        *(
+            (f"file;label\na.png;Mass\nb.png;{error}", f"row 3 has '{error}' under label")
+            for error in ("#NV", "#N/D", "#Н/Д", "#PUUTTUU", "Err:502", "Fehler:522")
+        ),
+        ("file,Mass,Asthma\na.png,kweli,0\nb.png,uongo,1", "row 2 has 'kweli' under Mass"),
+        ("file,Erguss,Asthma\na.png,,0\nb.png,*,1", r"row 3 has '\*' under Erguss"),
+        ("file,Mass,Asthma,patient\na.png,1,0,1\nb.png,0,1\nx/c.png,0,1,2", "row 3 has fewer cells"),
+        ("file,Mass,Asthma,notes\nb.png,1,\n" + "a.png,1,0,\n" * 9, "row 2 has fewer cells"),
         ("who,what\na.png,Mass", "no row with a column of films"),
     ],
 )
@@ -114,6 +126,12 @@ def test_patients_and_splits_are_found_under_their_usual_headings(heading, tmp_p
     (tmp_path / "t.csv").write_text(table)
     found = [(record.patient, record.split, record.labels) for record in import_data(tmp_path).records]
     assert found == [("7", "train", {"Mass"}), ("8", "test", set())]
+
+
+def test_a_patient_id_that_resembles_a_spreadsheets_error_is_kept(tmp_path):
+    touch(tmp_path, "a.png", "b.png")
+    (tmp_path / "t.csv").write_text("file,label,patient\na.png,Mass,#A12\nb.png,Asthma,ID:502")
+    assert {record.patient for record in import_data(tmp_path).records} == {"#A12", "ID:502"}
 
 
 def test_accents_match_however_they_are_encoded(tmp_path):

@@ -13,7 +13,7 @@ from PIL import Image
 
 from zsdx.data.sign_table import SignTable
 from zsdx.errors import DataError
-from zsdx.tables import HeadingsError, Row, TableError, folded, plain, read_rows
+from zsdx.tables import HeadingsError, Row, TableError, check_short_rows, folded, plain, read_rows
 
 # These diseases are the test of zero-shot reading, so no film of them may fit anything.
 _HELD_OUT = re.compile(r"covid|sars-cov-2|tubercul|\btb\b", re.IGNORECASE)
@@ -31,7 +31,10 @@ _SPLITS = (
     *("train", "train-small", "val", "test", "unseen", "unseen-more", "external", "captioned"),
     *("anatomy", "anatomy-test", "gate-train", "gate-test"),
 )
-_NO_VALUE = re.compile(r"|n/?a|nan|null|unknown|tbd|todo|\?+|#n/a|#.+[!?]")
+# Spreadsheets word their errors in the user's language: #N/A, #NV, #N/D, #DIV/0!, Err:502. #12 is a number.
+_NO_VALUE = re.compile(r"|n/?a|n/d|nan|null|unknown|tbd|todo|\?+|#\D*|#.+[!?]|err\w*:\d+")
+# LibreOffice's error codes in any language. A patient's ID may look like one, but a class's name does not.
+_ERROR_CODE = re.compile(r"\D+:5\d\d")
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,8 @@ def table(path: Path, needed: Sequence[str], optional: Sequence[str] = (), stric
     """No rows if there is no such file or, unless `strict`, if it is a table of something else."""
     with reading(path), suppress(*(() if strict else [HeadingsError])):
         if path.is_file():
-            return read_rows(path.read_bytes(), needed, optional)
+            check_short_rows(rows := read_rows(path.read_bytes(), needed, optional))
+            return rows
     return []
 
 
@@ -126,7 +130,12 @@ def labels_of(row: Row, heading: str, numbered: bool = False) -> frozenset[str]:
     for label in labels:
         named = numbered or any(map(str.isalpha, label))
         # A line break comes from stray quotes that join two rows.
-        if not named or not has_value(label) or len(label.splitlines()) > 1:
+        if (
+            not named
+            or not has_value(label)
+            or _ERROR_CODE.fullmatch(plain(label))
+            or len(label.splitlines()) > 1
+        ):
             raise stray(row, heading, "names joined by |, or leave it empty")
     return labels
 
