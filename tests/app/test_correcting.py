@@ -12,6 +12,7 @@ from zsdx.app.correcting import Selection, find
 from zsdx.app.draft import Draft
 from zsdx.app.highlighting import highlighted
 from zsdx.language.clause import Clause
+from zsdx.language.corrections import IGNORED
 from zsdx.language.mention import Mention, Place
 from zsdx.library import Entry, Library
 
@@ -66,7 +67,7 @@ def test_mentions_are_corrected_saved_and_exported(page, app, model, chest):
     go(page, "Diseases")
     write(page, "Mine", words)
     page.keyboard.press("Control+Enter")
-    expect(mark("fractures")).to_contain_text("not seen")
+    expect(mark("fractures")).to_contain_text("the model cannot assess this")
     expect(mark("masses")).to_contain_text("mass, absent")
     press(mark("masses"))
     pick(page, "It is", "present")
@@ -111,3 +112,43 @@ def test_mentions_are_corrected_saved_and_exported(page, app, model, chest):
     expand(page, "Earlier wordings: 1")
     click(page, "Use this wording")
     expect(marked).not_to_contain_text("corrected")
+
+
+def test_corrections_move_with_their_sentences_and_end_with_their_meaning(page, app):
+    lobe, children = "Consolidation in the right lower lobe.", "In children, consolidation in the upper lobe."
+    words = f"{lobe} A meniscus at the left base. {children}"
+    marks = page.get_by_role("group", name="Your words, as they were read").get_by_role(
+        "button", name="consolidation"
+    )
+    box = page.get_by_role("textbox", name="Description")
+
+    def saved():
+        return [(c.start, c.sign) for c in Library(app[2] / "library").entries["Moved"].corrections]
+
+    go(page, "Diseases")
+    write(page, "Moved", words)
+    page.keyboard.press("Control+Enter")
+    press(marks.first)
+    pick(page, "It is", "may be present")
+    press(marks.last)
+    expect(page.locator(".st-key-correction")).to_contain_text("“consolidation”")
+    click(page, "Ignore these words")
+    click(page, "Save")
+    for text, labels in (
+        (f"{children} {lobe} A meniscus at the left base.", ["ignored", "may be present"]),
+        (words, ["may be present", "ignored"]),
+    ):
+        box.fill(text)
+        page.keyboard.press("Control+Enter")
+        expect(marks).to_contain_text(labels)
+    click(page, "Save")
+    assert saved() == [(0, "consolidation"), (words.index("consolidation"), IGNORED)]
+
+    box.fill(f"No consolidation. {children}")
+    page.keyboard.press("Control+Enter")
+    expect(marks).to_contain_text(["absent", "ignored"])
+    expect(page.get_by_text("Your rewording ended the correction of “Consolidation”")).to_be_visible()
+    box.fill("No consolidation.")
+    click(page, "Save")
+    expect(page.get_by_text("Saved Moved. Your rewording ended")).to_contain_text("“consolidation”")
+    assert saved() == []

@@ -121,6 +121,10 @@ def test_import_export_and_a_folder_that_cannot_be_read(page, app):
     upload(page, named({"again.toml": exported}))
     expect(page.get_by_text("Imported: nothing.")).to_be_in_viewport()
 
+    upload(page, named({"gap.csv": b"name,description\nSound,Nodules\nEmpty,\n"}))
+    expect(page.get_by_text("Nothing was imported. Disease 2 in gap.csv")).to_be_visible()
+    assert "Sound" not in own_names(app)
+
     shutil.rmtree(folder := app[2] / "library")
     folder.symlink_to("unmounted")
     try:

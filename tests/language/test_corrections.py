@@ -1,11 +1,12 @@
 import pickle
+from itertools import permutations
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import zsdx
-from zsdx.language.corrections import IGNORED, Wording, carried_over, from_stored, to_stored
+from zsdx.language.corrections import IGNORED, Wording, carried_over, from_stored, lapsed, to_stored
 from zsdx.language.mention import Mention, Place
 
 TEXT = "Haze in the left lung. No effusion. Zebra stripes."
@@ -79,3 +80,43 @@ def test_a_correction_is_stored_and_sent_to_a_worker_whole():
     correction = at("Haze", "nodule", polarity="rare", place=Place("left"), stage="late")
     assert from_stored(to_stored(correction, TEXT), TEXT) == correction
     assert pickle.loads(pickle.dumps(Wording(TEXT, [correction]))).corrections == (correction,)
+
+
+def test_corrections_stay_with_their_sentences_in_any_order():
+    lobe, children = "Consolidation in the right lower lobe.", "In children, consolidation in the upper lobe."
+
+    def corrections(text):
+        first, second = text.index(lobe), text.index(children) + len("In children, ")
+        return {Mention(first, first + 13, "nodule"), Mention(second, second + 13, IGNORED)}
+
+    texts = list(
+        map(" ".join, permutations([lobe, "A meniscus at the left base.", children, "Dirty lungs."]))
+    )
+    for before, after in permutations(texts, 2):
+        assert set(carried_over(corrections(before), before, after)) == corrections(after)
+
+
+def test_a_correction_does_not_pass_from_a_deleted_sentence_to_another():
+    before = "Effusion on the left. Nodules. Effusion on the right."
+    assert carried_over([Mention(0, 8, IGNORED)], before, "Effusion on the right. Nodules.") == ()
+
+
+@pytest.mark.parametrize(
+    ("after", "ended"),
+    [
+        ("Consolidation in the left upper lobe. Ask Dr Brown.", ["Consolidation"]),
+        ("No consolidation. Ask Dr Brown.", ["Consolidation"]),
+        ("Ask Dr Brown.", ["Consolidation"]),
+        ("Consolidation in the right lower lobe. No Dr Brown.", ["Dr Brown"]),
+        ("There is consolidation in the right lower lobe. Ask Dr Brown.", []),
+        ("Ask Dr Brown. None of these: \nConsolidation in the right lower lobe.", []),
+    ],
+)
+def test_a_correction_lapses_when_its_own_sentence_is_read_differently(model, after, ended):
+    before = "Consolidation in the right lower lobe. Ask Dr Brown."
+    corrections = [
+        at("Consolidation", "consolidation", before, polarity="possible", place=Place("right", "lower")),
+        at("Dr Brown", "nodule", before),
+    ]
+    gone = lapsed(corrections, before, after, lambda text: model.text.reader.mark(text).mentions)
+    assert [before[correction.start : correction.end] for correction in gone] == ended

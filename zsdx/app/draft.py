@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 
-from zsdx.language.corrections import carried_over, corrected
+from zsdx.app.loaded import model_in_callback
+from zsdx.config import MAX_DESCRIPTION
+from zsdx.language.corrections import carried_over, corrected, lapsed
+from zsdx.language.likeness import likenesses
 from zsdx.language.mention import Mention
 from zsdx.library import Entry, Library, edits
 
@@ -14,6 +17,8 @@ class Draft:
     entry: Entry
     followed: list[edits.Field] = field(default_factory=list)
     """What was changed elsewhere meanwhile, and has been taken in."""
+    dropped: list[str] = field(default_factory=list)
+    """The words of each correction that her rewording has ended."""
     _selected: tuple[str, Mention] | None = None
     """A description, and a mention that stands for the words that she chose in it."""
 
@@ -35,7 +40,23 @@ class Draft:
 
     @description.setter
     def description(self, description: str) -> None:
-        self.entry = self.entry.reworded(description)
+        gone = lapsed(self.entry.corrections, self.description, description, self._read)
+        self.dropped += [self.description[correction.start : correction.end] for correction in gone]
+        kept = tuple(correction for correction in self.entry.corrections if correction not in gone)
+        self.entry = replace(self.entry, corrections=kept).reworded(description)
+
+    def _read(self, description: str) -> list[Mention]:
+        text = description[:MAX_DESCRIPTION]
+        reader = model_in_callback().text.reader
+        return reader.mark(text, likenesses(text, dict(self.entry.links or ()))).mentions
+
+    @property
+    def dropped_notice(self) -> str:
+        """Empty if no correction was dropped."""
+        if not self.dropped:
+            return ""
+        words = ", ".join(f"“{words}”" for words in self.dropped)
+        return f"Your rewording ended the correction of {words}. Check how the new words are read."
 
     @property
     def caution(self) -> str:
@@ -55,7 +76,7 @@ class Draft:
         self.description = f"{words}{stop} {sentence}".strip()
 
     def use_wording(self, earlier: Entry) -> None:
-        self.entry = self.entry.worded_as(earlier)
+        self.entry, self.dropped = self.entry.worded_as(earlier), []
 
     @property
     def selected(self) -> tuple[int, int] | None:
@@ -75,6 +96,8 @@ class Draft:
         """`description` is the one that the correction was made on. She may have typed since."""
         made = carried_over([correction], description, self.description)
         self.entry = replace(self.entry, corrections=tuple(corrected(self.entry.corrections, made)))
+        if (words := description[correction.start : correction.end]) in self.dropped:
+            self.dropped.remove(words)
 
     def undo_correction(self, correction: Mention, description: str) -> None:
         undone = carried_over([correction], description, self.description)

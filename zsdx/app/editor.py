@@ -10,6 +10,7 @@ from zsdx.app.loaded import model
 from zsdx.app.outcome import Outcome
 from zsdx.app.shelf import Shelf
 from zsdx.config import MAX_NAME
+from zsdx.errors import LibraryError, ZsdxError
 from zsdx.library import Entry, edits, exchange
 from zsdx.library.importing import Imported
 
@@ -27,6 +28,11 @@ def listed(names: Sequence[str]) -> str:
 
 def followed_in_words(draft: Draft) -> str:
     return f"A change to its {' and '.join(draft.followed)} was saved elsewhere, and is kept."
+
+
+def _saved_in_words(saved: Entry, draft: Draft) -> str:
+    """She may have gone straight from typing to Save, and not seen that a correction was dropped."""
+    return f"Saved {saved.name}. {draft.dropped_notice}".strip()
 
 
 def _imported_in_words(imported: Imported) -> str:
@@ -116,7 +122,7 @@ class Editor:
         self.shelf.disease(draft.entry)  # raises if it cannot be scored
         saved = self.shelf.library.save(draft.entry, draft.start)
         self._open_saved(saved, draft)
-        said = [f"Saved {saved.name}."]
+        said = [_saved_in_words(saved, draft)]
         if draft.followed:
             said.append(followed_in_words(draft))
         if borrowers := listed(self.shelf.library.borrowers(saved.key)):
@@ -139,7 +145,7 @@ class Editor:
             self.shelf.disease(draft.entry)
             saved = self.shelf.library.add(draft.entry)
             self._open_saved(saved, draft)
-            return f"Saved {saved.name}."
+            return _saved_in_words(saved, draft)
 
         self._report(save_copy)
 
@@ -175,8 +181,11 @@ class Editor:
         """Add the diseases in description files, by name and content."""
 
         def merge() -> str:
-            entries = [exchange.from_file(name, data) for name, data in files]
-            return _imported_in_words(self.shelf.library.merge(*entries))
+            try:
+                entries = [exchange.from_file(name, data) for name, data in files]
+                return _imported_in_words(self.shelf.library.merge(*entries))
+            except ZsdxError as error:
+                raise LibraryError(f"Nothing was imported. {error}") from error
 
         if files:
             self.imports += 1

@@ -31,7 +31,11 @@ def _label(clause: Clause) -> str:
 
 def _mention(words: str, clause: Clause) -> str:
     assert clause.mention
-    states = {"doubtful": clause.doubtful, "not seen": clause.unseen, "corrected": clause.corrected}
+    states = {
+        "doubtful": clause.doubtful,
+        "the model cannot assess this": clause.unseen,
+        "corrected": clause.corrected,
+    }
     flags = [state for state, holds in states.items() if holds]
     kind = clause.mention.polarity if clause.used else "unused"
     classes = " ".join(["mention", kind, *(["doubtful"] if clause.doubtful else [])])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 import zsdx
-from zsdx.app import scripts
+from zsdx.app import scripts, widgets
 from zsdx.config import MODEL_VARIABLE
 from zsdx.errors import LibraryError
 from zsdx.library import models
@@ -88,3 +88,9 @@ def model() -> "Model":
     if chosen.model is None:
         chosen.model = load(chosen.folder)
     return chosen.model
+
+
+def model_in_callback() -> "Model":
+    """`model()` reads the session's state in a way that lets the next click cut a callback short."""
+    chosen: Choice | None = widgets.entered("model")
+    return chosen.model if chosen and chosen.model else model()

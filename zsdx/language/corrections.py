@@ -1,16 +1,15 @@
 """A clinician's corrections to how her description was read. Each is a mention that overrules the reader."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
-from rapidfuzz.distance import Indel
-
 from zsdx.language.mention import ATTRIBUTES, Mention
-from zsdx.language.words import WORD, sentences
+from zsdx.language.rewording import Rewording
 
 IGNORED = "ignored"
 """The sign of a correction which says that its words name none."""
+_Read = Callable[[str], Sequence[Mention]]
 
 
 class Wording(str):
@@ -46,28 +45,34 @@ def corrected(mentions: Iterable[Mention], corrections: Sequence[Mention]) -> li
 
 def carried_over(corrections: Iterable[Mention], before: str, after: str) -> tuple[Mention, ...]:
     """The corrections of `before`, moved to their words in `after`. One whose words are gone is dropped."""
-    old, new = ([word for word in WORD.finditer(text) if word[0].strip()] for text in (before, after))
-    blocks = Indel.opcodes(
-        *([word[0].lower() for word in words] for words in (old, new))
-    ).as_matching_blocks()
-    moved_to = {block.a + step: block.b + step for block in blocks for step in range(block.size)}
-    carried = []
-    for correction in corrections:
-        own = [index for index, word in enumerate(old) if correction.overlaps(*word.span())]
-        words = before[correction.start : correction.end]
-        places = [moved_to[index] for index in own if index in moved_to]
-        if places and len(own) == len(places) == places[-1] - places[0] + 1:
-            start = correction.start + new[places[0]].start() - old[own[0]].start()
-            end = correction.end + new[places[-1]].end() - old[own[-1]].end()
-            carried.append(replace(correction, start=start, end=end))
-        elif before.count(words) == after.count(words) == 1 and _sentence_survives(correction, before, after):
-            start = after.index(words)  # its sentence was cut and pasted
-            carried.append(replace(correction, start=start, end=start + len(words)))
-    return tuple(sorted(carried, key=lambda correction: correction.start))
+    moved = filter(None, map(Rewording(before, after).moved, corrections))
+    return tuple(sorted(moved, key=lambda correction: correction.start))
 
 
-def _sentence_survives(correction: Mention, before: str, after: str) -> bool:
-    return any(correction.overlaps(*span) and before[slice(*span)] in after for span in sentences(before))
+def _uncorrected(correction: Mention, text: str, read: _Read) -> list[tuple[str, dict[str, str]]]:
+    """What the reader makes of its words. Where it sees no sign, it is asked with the sign's name there."""
+    start, end = correction.start, correction.end
+    if correction.sign != IGNORED and not any(mention.overlaps(start, end) for mention in read(text)):
+        text, end = text[:start] + correction.sign + text[end:], start + len(correction.sign)
+    return [(mention.sign, mention.attributes()) for mention in read(text) if mention.overlaps(start, end)]
+
+
+def lapsed(corrections: Iterable[Mention], before: str, after: str, read: _Read) -> list[Mention]:
+    """The corrections of `before` whose words are gone, or whose own sentence says something else of them.
+
+    `read` gives the reader's mentions in a text. It is asked only about sentences that were edited, since an
+    edit elsewhere can sway it too.
+    """
+    rewording, read = Rewording(before, after), cache(read)
+
+    def holds(correction: Mention) -> bool:
+        if not (moved := rewording.moved(correction)):
+            return False
+        if not rewording.changes_sentence_of(correction):
+            return True
+        return _uncorrected(correction, before, read) == _uncorrected(moved, after, read)
+
+    return [correction for correction in corrections if not holds(correction)]
 
 
 def to_stored(correction: Mention, description: str) -> dict[str, Any]:

@@ -90,6 +90,8 @@ def _status(editor: Editor) -> None:
             outcome.show(editor.outcome)
             if editor.deleted:
                 st.button("Undo", on_click=editor.ask, args=(editor.undo_delete, editor.deleted))
+    if editor.draft.dropped:
+        markup.text(editor.draft.dropped_notice, "notice")
     _changed_elsewhere(editor)
     if borrowers := editor.shelf.library.borrowers(editor.key):
         markup.text(f"Likened to this disease, and changed with its words: {listed(borrowers)}.", "quiet")

@@ -63,7 +63,10 @@ def _attributes(selection: Selection, names: Sequence[str]) -> None:
         for column, name in zip(st.columns(2), pair, strict=False):
             if name == SIGN:
                 options = sorted({*model().text.signs, OTHER_FINDING})
-                in_words = {each: each if vocabulary.sees(each) else f"{each} (not seen)" for each in options}
+                in_words = {
+                    each: each if vocabulary.sees(each) else f"{each} (cannot be assessed)"
+                    for each in options
+                }
             else:
                 in_words = _IN_WORDS.get(name) or {value: value for value in ATTRIBUTES[name]}
             applies = sign not in ("", IGNORED, LIKENESS) and (has_place or name not in _PLACE)
