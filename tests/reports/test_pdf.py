@@ -1,3 +1,4 @@
+import csv
 import io
 import re
 from dataclasses import replace
@@ -10,6 +11,8 @@ import zsdx
 from tests.support.pdf import pages_of, text_of
 from zsdx.films import Identity
 from zsdx.notices import NoticeKind
+from zsdx.reports.spreadsheet import CsvRow, csv_table
+from zsdx.reports.wording import Opinion
 
 
 def with_film(reading, **changes):
@@ -115,3 +118,17 @@ def test_deidentifying_leaves_out_a_picture_that_has_declared_text(brief):
     pdf = zsdx.pdf_report([reading], deidentify=True)
     assert "text is burnt into the picture, so the picture is left out" in text_of(pdf)
     assert contrast(pdf) < 1 < 30 < contrast(zsdx.pdf_report([reading]))
+
+
+@pytest.mark.parametrize(
+    ("opinion", "verdict"),
+    [
+        (Opinion(), "Not reviewed"),
+        (Opinion("Left effusion."), "Agreement with the model not stated"),
+        (Opinion("Left effusion.", agrees=False), "Disagrees with the model"),
+    ],
+)
+def test_the_csv_spells_out_the_name_and_says_truly_what_the_clinician_did(brief, opinion, verdict):
+    film = CsvRow("a.dcm", with_film(brief, identity=Identity("Moore^Mo")), opinion)
+    [row] = csv.DictReader(csv_table(["Masses"], [film]).decode("utf-8-sig").splitlines())
+    assert (row["patient"], row["clinician"]) == ("Moore, Mo", verdict)

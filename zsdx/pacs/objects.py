@@ -158,7 +158,7 @@ def _structured(reading: Reading, opinion: wording.Opinion) -> Dataset:
         *([_cited(reference)] if reference else []),
         *(_text(codes.DCM.Finding, sentence) for sentence in said),
         *map(row, reading.differential),
-        _text(codes.DCM.Impression, f"Clinician: {wording.AGREEMENT[opinion.agrees]}. {opinion.impression}"),
+        _text(codes.DCM.Impression, f"Clinician: {opinion.verdict}. {opinion.impression}"),
         _text(codes.DCM.AlgorithmVersion, f"zsdx {__version__}, model {reading.model_version}"),
         _text(codes.DCM.Comment, f"{DISCLAIMER} {wording.NUMBERS} {wording.LIMITS}"),
     ]

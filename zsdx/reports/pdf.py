@@ -166,7 +166,7 @@ def _summary(entries: Sequence[Entry], refused: Sequence[FilmError], deidentify:
             str(entry.number),
             "\n".join(filter(None, [_patient(entry.reading), entry.reading.film.name])),
             _in_brief(entry.reading),
-            wording.AGREEMENT[entry.opinion.agrees],
+            entry.opinion.verdict,
         )
         for entry in entries
     ]
@@ -199,7 +199,7 @@ def _film(entry: Entry, deidentify: bool) -> Iterator[Flowable]:
     yield from map(_text, [*wording.findings(reading), *wording.caveats(reading)])
     yield from (_text(note, _STRONG) for note in reading.notes)
     yield _text("Clinician's impression", _HEADING)
-    yield _text(f"{wording.AGREEMENT[opinion.agrees]}.", _STRONG)
+    yield _text(f"{opinion.verdict}.", _STRONG)
     yield _text(opinion.impression)
     yield Spacer(0, 3 * mm)
     plain = reduced(film.pixels, 800)

@@ -61,12 +61,12 @@ def _about(reading: Reading, opinion: wording.Opinion, deidentify: bool) -> dict
         "examples": " ".join(wording.refinements(reading)),
         "adaptation": reading.adaptation,
         "cautions": " ".join(remarks.limits(reading)),
-        "clinician": wording.AGREEMENT[opinion.agrees],
+        "clinician": opinion.verdict,
         "impression": opinion.impression,
     }
     if not deidentify:
         who = reading.film.identity
-        said |= {"patient": who.name, "patient ID": who.patient_id, "study date": who.study_date}
+        said |= {"patient": who.display_name, "patient ID": who.patient_id, "study date": who.study_date}
     return said
 
 

@@ -23,7 +23,6 @@ LIMITS = (
 )
 SCORE_COLUMNS = ("Disease", "Score", "Differential", "Above normal")
 PART_COLUMNS = ("Clause", "Understood as", "Sign shown", "Effect on score")
-AGREEMENT = {True: "Agrees with the model", False: "Disagrees with the model", None: "Not reviewed"}
 # From this score up, a disease is said to show.
 SHOWN = 0.5
 
@@ -34,6 +33,12 @@ class Opinion:
 
     impression: str = ""
     agrees: bool | None = None
+
+    @property
+    def verdict(self) -> str:
+        if self.agrees is None:
+            return "Agreement with the model not stated" if self.impression.strip() else "Not reviewed"
+        return "Agrees with the model" if self.agrees else "Disagrees with the model"
 
 
 def best_fit(reading: Reading) -> str:
