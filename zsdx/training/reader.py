@@ -30,7 +30,7 @@ _IGNORED = -100
 # A wrong polarity or side does the most harm.
 _WEIGHTS = {"tag": 1.0, "begins": 0.3, "polarity": 1.0, "side": 0.6}
 _OTHER_WEIGHT = 0.3
-_DOUBTED = 0.06  # the share of the validation texts' mentions that are flagged
+_DOUBTED = 0.075  # the share of the validation texts' mentions that are flagged
 
 
 @dataclass(frozen=True)
