@@ -90,8 +90,9 @@ INTRODUCTIONS: dict[str, str] = {
     "mined from reports are often wrong.",
     Section.GROUPS: "The same signs by sex, age and view (PA or AP), pneumothorax with and without a chest "
     "drain, and children, on whom the model was not trained.",
-    Section.WORDS: "Whether negations, other wordings and sides are understood. Polarity is whether a sign "
-    "is said to be present or absent. Open-I is a public set of radiology reports.",
+    Section.WORDS: "Whether text is understood. A clause is misread if no statement of the text has its "
+    "sign, side and polarity (present, possible or absent). The descriptions' and captions' statements are "
+    "model-labelled. Open-I is a public set of radiology reports, tagged by indexers.",
     Section.PLACE: "Whether heatmaps lie in the boxes that radiologists drew, and whether words of place and "
     "size are followed.",
     Section.EXAMPLES: "What example films add to a description. Each draw takes them from other patients, "
