@@ -30,7 +30,7 @@ class Choice:
 
 
 @st.cache_resource(
-    show_spinner="Loading the model. The first start also downloads the text encoder (90 MB).", max_entries=4
+    show_spinner="Loading the model. The first start also downloads the text encoder (440 MB).", max_entries=4
 )
 def load(folder: str) -> "Model":
     return zsdx.load(folder)
