@@ -6,7 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import forms
-from tests.support.browser import choose, go, named, plot, press, score_of, upload
+from tests.support.browser import choose, click, go, named, plot, press, score_of, upload
+from tests.support.samples import CHEST, LEG
 
 
 def test_comparisons(page):
@@ -53,3 +54,16 @@ def test_comparisons(page):
     names, rows = plot(page, "scores", "[plot.layout.xaxis.ticktext, plot.data[0].z]")
     assert len(rows) == 4
     assert {name: rows[0][names.index(name)] for name in scores} == pytest.approx(scores)
+
+
+def test_a_film_that_was_read_against_a_refusal_is_flagged(page):
+    upload(page, named({"chest": CHEST.read_bytes(), "leg": LEG.read_bytes()}))
+    click(page, "Read it anyway")
+    expect(page.get_by_text("Worklist: 2 films")).to_be_visible()
+    go(page, "Compare")
+    notice = page.get_by_text(re.compile("⚠ Film 2: .*overruled the refusal"))
+    expect(notice).to_be_visible()
+    press(page.get_by_role("radio", name="Map of diseases"))
+    assert [label[0] for label in plot(page, "scores", "plot.layout.yaxis.ticktext")] == ["1", "⚠"]
+    expect(notice).to_be_visible()
+    expect(page.locator(".st-key-scores .heatmap-label text").first).to_have_css("fill", "rgb(255, 255, 255)")

@@ -1,5 +1,6 @@
 """The panels that the Compare page sets side by side, and the rows below them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from zsdx.app import figures
@@ -7,13 +8,26 @@ from zsdx.app.comparing import Series
 from zsdx.app.figures import Panel
 from zsdx.app.loaded import model
 from zsdx.app.timeline import Taken
-from zsdx.app.worklist import Worklist
+from zsdx.app.worklist import Item, Worklist
 from zsdx.language.clause import Disease
 from zsdx.reports import wording
 
 Row = tuple[str, ...]
 DISEASE_COLUMNS = ("Disease", "Score", "Where", "Kind")
 FILM_COLUMNS = ("Film", "Score", "Where", "Patient and file")
+WARNING = "⚠"
+
+
+def film_notices(items: Sequence[Item]) -> list[str]:
+    """Each notice once, with the numbers of the films that have it."""
+    numbers: dict[str, list[str]] = defaultdict(list)
+    for item in items:
+        for notice in item.seen.notes:
+            numbers[notice].append(str(item.number))
+    return [
+        f"{WARNING} {'Film' if len(films) == 1 else 'Films'} {', '.join(films)}: {notice}"
+        for notice, films in numbers.items()
+    ]
 
 
 def on_one_film(worklist: Worklist, diseases: Sequence[Disease]) -> tuple[list[Panel], list[Row]]:

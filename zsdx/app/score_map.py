@@ -12,7 +12,7 @@ import numpy as np
 
 _ROW_HEIGHT, _MOST_HEIGHT, _HEADINGS_HEIGHT = 28, 2400, 150
 _LONGEST_LABEL = 36
-_SHADES = [(0, "#161c24"), (0.5, "#6b4a1c"), (1, "#ffbe55")]
+_SHADES = [(0, "#161c24"), (0.5, "#4d3410"), (1, "#b05800")]  # white figures stand out on all of them
 
 
 def _axis(labels: Sequence[str]) -> dict[str, Any]:
@@ -36,6 +36,7 @@ def grid(
         "text": [[escape(f"{row}: {column}", False) for column in columns] for row in rows],
         "hovertemplate": "%{text} %{z:.2f}<extra></extra>",
         "texttemplate": "%{z:.2f}" if height <= _MOST_HEIGHT else "",
+        "textfont": {"color": "white"},
         **{"zmin": 0, "zmax": 1, "colorscale": _SHADES, "showscale": False, "xgap": 1},
         "ygap": 1 if height <= _MOST_HEIGHT else 0,
     }

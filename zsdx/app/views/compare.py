@@ -10,7 +10,7 @@ from zsdx.app import comparisons, figures, markup, score_map, viewer, widgets
 from zsdx.app.comparing import FILMS_AT_ONCE, Series, View
 from zsdx.app.loaded import model
 from zsdx.app.session import Session
-from zsdx.app.worklist import Worklist
+from zsdx.app.worklist import Item, Worklist
 from zsdx.errors import DescriptionError, LibraryError
 from zsdx.language.clause import Disease
 from zsdx.library import Entry
@@ -30,6 +30,12 @@ def _side_by_side(
     viewer.controls(session)
     markup.table("Compared", columns, rows)
     st.caption("Drag on any film to zoom them all, and double-click to go back. All have one colour scale.")
+
+
+def _film_notices(items: Sequence[Item]) -> None:
+    with st.container():
+        if notices := comparisons.film_notices(items):
+            markup.text("\n".join(notices), "notice")
 
 
 def _scorable(session: Session, names: list[str]) -> list[Disease]:
@@ -90,6 +96,8 @@ def _wordings(session: Session) -> None:
     for label, draft in drafts.items():
         diseases.append(session.shelf.disease(replace(draft.entry, name=f"Wording {label}")))
         with columns[label]:
+            if draft.dropped:
+                markup.text(draft.dropped_notice, "notice")
             markup.text("\n".join(clause.understood() for clause in diseases[-1].clauses), "quiet")
     _side_by_side(session, comparisons.DISEASE_COLUMNS, *comparisons.on_one_film(session.worklist, diseases))
 
@@ -141,6 +149,7 @@ def _films(session: Session) -> None:
         if not series.chosen:
             return
         _order_and_page(worklist, series)
+        _film_notices([worklist.items[index] for index in series.in_order])
     _side_by_side(session, comparisons.FILM_COLUMNS, *comparisons.across_films(worklist, series, disease))
     st.caption(
         "Films are in the order of their dates, with undated ones last, and each is cut to its lungs. "
@@ -160,8 +169,10 @@ def _map(session: Session) -> None:
     names = [f"{d.name} (refined)" if isinstance(d, Refined) else d.name for d in diseases]
     scores = np.array([worklist.batch().scores(disease) for disease in diseases]).T
     rows = [worklist.items.index(item) for item in order]
-    films = score_map.grid([item.label for item in order], names, scores[rows], order.index(worklist.item))
+    labels = [f"{comparisons.WARNING} {item.label}" if item.seen.notes else item.label for item in order]
+    films = score_map.grid(labels, names, scores[rows], order.index(worklist.item))
     markup.text("Each film's scores", "heading")
+    _film_notices(worklist.items)
     st.plotly_chart(films, config=figures.CONFIG, key="scores")
     st.caption("The diseases are those chosen in the sidebar. The open film is framed.")
     markup.text("\n".join(remarks.caution_lines(diseases)), "quiet")
@@ -192,6 +203,8 @@ def show(session: Session) -> None:
         required=True,
         label_visibility="collapsed",
     )
+    if session.comparing.view in (View.DISEASES, View.WORDINGS):
+        _film_notices([session.worklist.item])
     try:
         _VIEWS[session.comparing.view](session)
     except (DescriptionError, LibraryError) as error:
