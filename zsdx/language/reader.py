@@ -29,7 +29,7 @@ from zsdx.parallel import one_core
 NO_SIGN = "no sign"
 # In tokens. A longer text is read in windows that overlap, so that each word keeps its context.
 WINDOW, _CONTEXT = 200, 40
-_LEAST_MENTIONED = 0.4  # a sign that may be there is better flagged than passed over
+_LEAST_MENTIONED = 0.55  # chosen on the validation texts
 _LEAST_BEGINS = 0.3  # for a token of another sign than those before it
 _LEAST_BLENDED = 0.2
 FILES = ("reader.json", "lexicon.txt", "reader.safetensors")
