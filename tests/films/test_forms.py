@@ -47,9 +47,15 @@ def test_every_form_reads_the_same_on_the_command_line_and_in_the_app(page, clea
         (tmp_path / f"{number}{('', '.DCM', '.jpg')[number % 3]}").write_bytes(make())
     printed = run("score", tmp_path, "--format", "csv").stdout
     upload(page, sorted(tmp_path.iterdir()))
-    for table in (printed, download(page, "Worklist as CSV").decode("utf-8-sig")):
+    # The app keeps a film once, and some of the lossless pictures are the very same film.
+    films = map(zsdx.read_film, tmp_path.iterdir())
+    different = len(
+        {(film.pixels.tobytes(), film.identity, film.study.get("SOPInstanceUID")) for film in films}
+    )
+    exported = download(page, "Worklist as CSV").decode("utf-8-sig")
+    for table, count in ((printed, len(forms.FORMS)), (exported, different)):
         rows = list(csv.DictReader(io.StringIO(table)))
-        assert len(rows) == len(forms.FORMS)
+        assert len(rows) == count
         for name in clean.scores.keys() & rows[0].keys():
             assert [float(row[name]) for row in rows] == pytest.approx(
                 [clean.scores[name]] * len(rows), abs=0.03

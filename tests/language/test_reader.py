@@ -234,7 +234,7 @@ def test_one_foreign_sentence_is_named_and_the_rest_is_read(model):
     text = (
         "There is dense consolidation in the right lower lobe, with a small pleural effusion. Sin neumotórax."
     )
-    assert [c.text for c in model.explain(text) if "English" in c.reason] == ["Sin neumotórax."]
+    assert [c.text for c in model.explain(text) if "English" in c.reason] == ["Sin neumotórax"]
     assert meaning(model, text)[0] == "present consolidation right lower"
 
 

@@ -94,7 +94,7 @@ class TextEncoder:
         for start, end in sentences(text):
             if not any(mention.overlaps(start, end) for mention in mentions):
                 reason = NOT_ENGLISH if (start, end) in not_english else NO_SIGN
-                by_start[start].append(Clause(" ".join(text[start:end].split()), reason=reason))
+                by_start[start].append(Clause(" ".join(text[start:end].split()).rstrip("."), reason=reason))
         for mention in mentions:
             clause, theirs = self._clause(text, mention, mention in corrections), []
             name = next((name for start, end, name in likened if mention.overlaps(start, end)), None)

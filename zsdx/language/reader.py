@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -66,19 +67,6 @@ class Reader:
         self.config = config
         self.splitter = Splitter(base, lexicon)
         self.tagger = Tagger(base, config.layers, config.rank, len(config.tags))
-
-    @classmethod
-    def from_files(cls, files: Mapping[str, bytes], base: str | os.PathLike[str] | None = None) -> "Reader":
-        """`base` is a folder that holds the stock encoder, for computers that are offline."""
-        settings, lexicon, weights = (files[name] for name in FILES)
-        stored = json.loads(settings)
-        stored |= {"signs": tuple(stored["signs"]), "base": BaseEncoder(**stored["base"])}
-        config = ReaderConfig(**stored)
-        reader = cls(config, config.base.find(base), lexicon.decode().split())
-        tuned = safetensors.torch.load(weights)
-        reader.tagger.load_state_dict({name: tuned[name] for name in reader.tagger.tuned()}, strict=False)
-        reader.tagger.eval().requires_grad_(False)
-        return reader
 
     def to_files(self) -> dict[str, bytes]:
         tuned = {name: value.half().contiguous() for name, value in self.tagger.tuned().items()}
@@ -161,3 +149,23 @@ class Reader:
             if not_english or _in_another_script(text[token.start : token.end])
         ]
         return Marked([m for m in mentions if any(c.isalnum() for c in text[m.start : m.end])], foreign)
+
+
+@lru_cache(maxsize=2)  # an adapted model has its parent's reader, and a second copy would cost 270 MB
+def _assembled(
+    config: ReaderConfig, base: Path, lexicon: bytes, weights: bytes, device: torch.device
+) -> Reader:
+    reader, tuned = Reader(config, base, lexicon.decode().split()), safetensors.torch.load(weights)
+    reader.tagger.load_state_dict({name: tuned[name] for name in reader.tagger.tuned()}, strict=False)
+    reader.tagger.to(device).eval().requires_grad_(False)
+    return reader
+
+
+def load_reader(
+    files: Mapping[str, bytes], base: str | os.PathLike[str] | None, device: torch.device
+) -> Reader:
+    """From `to_files`. `base` is a folder that holds the stock encoder, for computers that are offline."""
+    settings, lexicon, weights = (files[name] for name in FILES)
+    stored = json.loads(settings)
+    config = ReaderConfig(**stored | {"signs": tuple(stored["signs"]), "base": BaseEncoder(**stored["base"])})
+    return _assembled(config, config.base.find(base), lexicon, weights, device)

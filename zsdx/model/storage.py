@@ -13,7 +13,7 @@ from torch import nn
 from zsdx.config import ModelConfig
 from zsdx.errors import ModelError
 from zsdx.language.encoder import TextEncoder
-from zsdx.language.reader import Reader
+from zsdx.language.reader import load_reader
 from zsdx.model.folder import (
     ANCHORS,
     CALIBRATION,
@@ -113,8 +113,7 @@ def _assemble(
         NoticeDetectors(**unpack(parts[DETECTORS])),
         SignModel(nets, config.size, anchors),
     )
-    reader = Reader.from_files(contents.reader, text_encoder)
-    reader.tagger.to(device)
+    reader = load_reader(contents.reader, text_encoder, device)
     text = TextEncoder(reader, vocabulary, anchors[: len(vocabulary)])
     # The site has a digest of its own, since a model is adapted in memory.
     weights = [parts[name] for name in sorted(parts) if name != SITE]

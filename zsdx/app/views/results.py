@@ -38,11 +38,13 @@ def _report(session: Session, reading: Reading) -> None:
             lambda: exports.film_pdf(item, session.reading_of(item), session.deidentify),
             type="primary",
         )
+        why_not = "For DICOM films only. It joins the patient's study, so it cannot be de-identified."
+        disabled = session.deidentify or not reading.film.in_study
         downloads.button(
             "DICOM for PACS",
             lambda: exports.film_dicom(item, session.reading_of(item)),
-            disabled=session.deidentify or not reading.film.in_study,
-            help="For DICOM films only. It joins the patient's study, so it cannot be de-identified.",
+            disabled=disabled,
+            help=why_not if disabled else None,  # a tooltip would cover the controls above it
         )
 
 
