@@ -42,13 +42,13 @@ def test_the_same_exposure_reads_the_same(form, model, library, clean):
             assert heat_at(clean, name, other.peaks[name]) > 0.8 * clean.scores[name]
 
 
-def test_every_form_reads_the_same_on_the_command_line_and_in_the_app(page, clean, tmp_path):
+def test_every_form_reads_the_same_on_the_command_line_and_in_the_app(page, model, clean, tmp_path):
     for number, make in enumerate(forms.FORMS.values()):
         (tmp_path / f"{number}{('', '.DCM', '.jpg')[number % 3]}").write_bytes(make())
     printed = run("score", tmp_path, "--format", "csv").stdout
     upload(page, sorted(tmp_path.iterdir()))
-    # The app keeps a film once, and some of the lossless pictures are the very same film.
-    films = map(zsdx.read_film, tmp_path.iterdir())
+    # The app keeps a film once, and some of the lossless pictures are the very same film when upright.
+    films = (seen.film for seen in model.see_files([tmp_path]))
     different = len(
         {(film.pixels.tobytes(), film.identity, film.study.get("SOPInstanceUID")) for film in films}
     )
