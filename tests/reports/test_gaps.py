@@ -21,13 +21,13 @@ def gapped(model, chest):
 
 
 def test_the_headline_says_what_its_score_leaves_out(gapped):
-    assert "cannot see wide mediastinum)" in " ".join(wording.findings(gapped))
+    assert "cannot assess wide mediastinum)" in " ".join(wording.findings(gapped))
 
 
 def test_the_first_page_and_the_csv_name_both(gapped):
     first_page = PdfReader(io.BytesIO(zsdx.pdf_report([gapped]))).pages[0].extract_text()
     for text in (" ".join(first_page.split()), Format("csv", list(gapped.scores)).entry(gapped)):
-        assert "Dissection: The score leaves out what the model cannot see: wide mediastinum." in text
+        assert "Dissection: The score leaves out what the model cannot assess: wide mediastinum." in text
         assert "Haze: Doubtful" in text
         assert "fracture" not in text
 

@@ -54,7 +54,7 @@ def gaps(disease: Disease) -> list[str]:
     """Where its score does not follow its words: signs that cannot be seen, and words that may be misread."""
     said = []
     if disease.unseen:
-        said.append(f"The score leaves out what the model cannot see: {', '.join(disease.unseen)}.")
+        said.append(f"The score leaves out what the model cannot assess: {', '.join(disease.unseen)}.")
     if disease.doubtful:
         readings = (f'"{clause.text}" as {clause.meaning().lower()}' for clause in disease.doubtful)
         said.append(f"Doubtful, so check it: the model read {', and '.join(readings)}.")
@@ -67,7 +67,7 @@ def _finding(reading: Reading, name: str) -> str:
     if refined_by(disease):
         remarks.append("refined by examples")
     if disease.unseen:
-        remarks.append(f"cannot see {' or '.join(disease.unseen)}")
+        remarks.append(f"cannot assess {' or '.join(disease.unseen)}")
     if disease.doubtful:
         remarks.append("doubtful wording")
     return ", ".join(filter(None, [f"{name} ({', '.join(remarks)})", reading.places[name]]))
