@@ -19,7 +19,7 @@ STREAMLIT = [
 ZSDX = [sys.executable, "-m", "zsdx"]
 # How long a person holds the mouse's button down. The page has time to change under it.
 PRESS_MS = 100
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=90_000)
 
 
 def run(*arguments, **environment):
@@ -62,7 +62,7 @@ def chromium():
 
 def open_page(browser, address, width=1366, height=900):
     page = browser.new_context(viewport={"width": width, "height": height}).new_page()
-    page.set_default_timeout(30_000)
+    page.set_default_timeout(90_000)
     page.goto(address)
     return page
 

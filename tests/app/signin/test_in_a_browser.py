@@ -140,7 +140,7 @@ import streamlit as st
 from zsdx import cli
 from zsdx.app import server
 
-server.main = lambda: st.download_button("Report", lambda: b"patient", "report.txt")
+server.main = lambda: st.download_button("Report", lambda: b"patient", "report.txt", on_click="ignore")
 cli.main()
 """
 
@@ -152,6 +152,8 @@ def test_a_downloads_address_dies_with_the_session(context, provider, tmp_path):
     with serving(command, tmp_path, port=port) as (home, _):
         page = tab(context, home)
         sign_in(page, ANN)
+        page.get_by_role("button", name="Report").wait_for()
+        settle(page)  # a rerun would replace the file that the button is about to ask for
         with page.expect_download() as started:
             press(page.get_by_role("button", name="Report"))
         report = started.value.url
